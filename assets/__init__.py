@@ -1,0 +1,1 @@
+"""Dagster assets and checks: a thin layer over the engine."""

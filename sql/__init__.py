@@ -1,0 +1,1 @@
+"""One select a file; the file's name is the table's."""

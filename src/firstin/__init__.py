@@ -1,0 +1,29 @@
+"""Deduplication for eDiscovery and records work. Start with `firstin.Matter`."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+__all__ = ["FirstinError", "Matter", "demo", "hash_files", "route"]
+
+# Names resolve on first use, so that `firstin --help` and the workers import only what they need.
+_HOMES = {
+    "FirstinError": "firstin.errors",
+    "Matter": "firstin.matter",
+    "demo": "firstin.sample",
+    "hash_files": "firstin.hashing",
+    "route": "firstin.router",
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from firstin.errors import FirstinError
+    from firstin.hashing import hash_files
+    from firstin.matter import Matter
+    from firstin.router import route
+    from firstin.sample import demo
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'firstin' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,30 @@
+"""How a command is declared."""
+
+import argparse
+from collections.abc import Callable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Commands = argparse._SubParsersAction
+
+Call = argparse.Namespace
+
+
+def command(
+    commands: Commands, handler: Callable[[Call], int], *examples: str, on_matter: bool = True
+) -> argparse.ArgumentParser:
+    """Add the command that is named after `handler` and described by its docstring. It returns the exit status."""
+    parser = commands.add_parser(
+        handler.__name__.replace("_", "-"),
+        help=(handler.__doc__ or "").split("\n")[0],
+        description="\n".join(line.strip() for line in (handler.__doc__ or "").split("\n")),
+        epilog="examples:\n" + "\n".join(f"  firstin {example}" for example in examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(handler=handler)
+    if on_matter:
+        parser.add_argument("matter", metavar="MATTER", help="the matter's folder")
+    return parser

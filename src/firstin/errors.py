@@ -1,0 +1,38 @@
+"""The errors that a user sees. Each message names the thing, the cause and the way out."""
+
+from collections.abc import Iterable
+
+DONE, FAILED, WRONG_CALL, PARTLY_READ = 0, 1, 2, 3
+
+
+class FirstinError(Exception):
+    """The work could not be done."""
+
+    exit_status = FAILED
+
+
+class UsageError(FirstinError):
+    """The call itself is wrong: an argument, a setting or a name."""
+
+    exit_status = WRONG_CALL
+
+
+class Unreadable(Exception):
+    """Evidence that cannot be read. It ends as a row of `exceptions`, and the load goes on.
+
+    `reason` is a short fixed phrase that reports group by; what varies goes in `detail`.
+    """
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that suggests the nearest choice, with a leading space; empty if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

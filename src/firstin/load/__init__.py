@@ -1,0 +1,1 @@
+"""From sources to the ledger: scan, plan, read, seal, confirm."""

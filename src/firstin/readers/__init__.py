@@ -1,0 +1,1 @@
+"""One reader a format. Containers hand their entries back to `dispatch`."""
