@@ -1,0 +1,1 @@
+"""What PST, MSG and TNEF share: MAPI properties, and how they become a message."""

@@ -1,0 +1,1 @@
+"""Outlook stores and messages."""
