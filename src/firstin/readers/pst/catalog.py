@@ -1,0 +1,116 @@
+"""What every span of a store needs: the folders, which messages each lists, and the named properties.
+
+It takes four bytes a message, and a process reads it once for all the spans that it is given.
+"""
+
+import os
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import IO
+
+from firstin.errors import Unreadable
+from firstin.model import Problem, Span, problem_of
+from firstin.readers.mapi import codepages, tags
+from firstin.readers.mapi.names import ENTRIES, GUIDS, STRINGS, Name, read_names
+from firstin.readers.mapi.properties import damaged
+from firstin.readers.pst.heap import Table
+from firstin.readers.pst.items import Node
+from firstin.readers.pst.store import Store
+
+# 2.2.2.1: the kind of a node is in the low five bits of its id.
+FOLDER, SEARCH_FOLDER, MESSAGE, CONFIGURATION, _SUBFOLDERS, _CONTENTS = 0x02, 0x03, 0x04, 0x08, 0x0D, 0x0E
+_MESSAGE_STORE, _NAME_MAP, _ROOT = 0x21, 0x61, 0x122
+_STORE_CODE_PAGE = 0x66C3
+_LONGEST_PATH = 4000
+_recent: dict[tuple[object, ...], "Catalog"] = {}
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self.problems: list[Problem] = []
+        self.unlistable: dict[int, str] = {}  # the paths of folders whose list of messages cannot be read
+        self.charset = self._read_charset(store)
+        self._folders = list(self._walk(store))
+        self._names: dict[Name, int] | None = None
+        try:
+            node = _node(store, _NAME_MAP)
+            self._names = read_names(*map(node.binary, (GUIDS, ENTRIES, STRINGS)))
+        except Unreadable as error:
+            self.problems.append(Problem("error", error.reason, f"the named properties: {error.detail}"))
+
+    def names(self) -> dict[Name, int]:
+        if self._names is None:
+            raise damaged("the store's named properties cannot be read")
+        return self._names
+
+    def listed(self, span: Span) -> dict[int, str]:
+        """The folder path of each message of the span that a folder lists."""
+        paths: dict[int, str] = {}
+        for path, ids in reversed(self._folders):
+            paths |= dict.fromkeys(ids[bisect_left(ids, span[0]) : bisect_left(ids, span[1])], path)
+        return paths
+
+    def _read_charset(self, store: Store) -> str:
+        try:
+            return codepages.charset_of(_node(store, _MESSAGE_STORE).number(_STORE_CODE_PAGE) or codepages.WESTERN)
+        except Unreadable:  # it holds no evidence
+            return codepages.charset_of(codepages.WESTERN)
+
+    def _walk(self, store: Store) -> Iterator[tuple[str, "array[int]"]]:
+        waiting, seen = [(_ROOT, "")], {_ROOT}
+        for folder, above in waiting:
+            try:
+                name = self._name(store, folder)
+                path = "" if folder == _ROOT else f"{above}/{name}".removeprefix("/")[-_LONGEST_PATH:]
+            except Unreadable as error:
+                path = f"{above}/[folder {folder}]".removeprefix("/")[-_LONGEST_PATH:]
+                self.problems.append(problem_of(error, path))
+            try:
+                below = [one for one in _rows(store, folder, _SUBFOLDERS, FOLDER) if one not in seen]
+                seen.update(below)
+                waiting += [(one, path) for one in below]
+            except Unreadable as error:
+                self.problems.append(problem_of(error, path))
+            try:
+                if ids := _rows(store, folder, _CONTENTS, MESSAGE):
+                    yield path, array("I", ids)
+            except Unreadable as error:
+                self.unlistable[folder] = path
+                self.problems.append(problem_of(error, path))
+
+    def _name(self, store: Store, folder: int) -> str:
+        node = _node(store, folder)
+        node.charset = self.charset
+        return node.text(tags.DISPLAY_NAME)
+
+
+def catalog_of(stream: IO[bytes], store: Store) -> Catalog:
+    try:
+        status = os.fstat(stream.fileno())
+    except (OSError, AttributeError):
+        return Catalog(store)
+    # The header changes with every write that Outlook makes.
+    key = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, store.head)
+    catalog = _recent.get(key)
+    if catalog is None:
+        catalog = Catalog(store)
+        _recent.clear()
+        _recent[key] = catalog
+    return catalog
+
+
+def _node(store: Store, node_id: int) -> Node:
+    store.start_item()
+    row = store.nodes.find(node_id)
+    if row is None:
+        raise damaged(f"node {node_id} is missing from the index")
+    return Node(store, row[1], row[2])
+
+
+def _rows(store: Store, folder: int, table: int, kind: int) -> list[int]:
+    store.start_item()
+    row = store.nodes.find(folder & ~0x1F | table)
+    if row is None or not row[1]:
+        return []
+    return sorted({one for one in Table(store, row[1], row[2]).row_ids() if one & 0x1F == kind})

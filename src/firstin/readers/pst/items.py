@@ -1,0 +1,88 @@
+"""A store's messages, recipients and attachments, as the MAPI layer asks for them ([MS-PST] 2.4)."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+from struct import iter_unpack, unpack_from
+
+from firstin.readers.mapi import tags
+from firstin.readers.mapi.fields import REPORT_FIELDS
+from firstin.readers.mapi.names import Name
+from firstin.readers.mapi.ole import object_of_bytes
+from firstin.readers.mapi.properties import Item, Properties, damaged
+from firstin.readers.pst.heap import PROPERTY_LIST, Heap, Table
+from firstin.readers.pst.store import Store
+
+_ATTACHMENT_TABLE, _RECIPIENT_TABLE, _ATTACHMENT = 0x671, 0x692, 0x05
+_INLINE = {kind: width for kind, width in tags.WIDTHS.items() if width <= 4}
+_RECIPIENT_COLUMNS = frozenset((tags.RECIPIENT_TYPE, *tags.RECIPIENT, *(tag for (tag,) in REPORT_FIELDS.values())))
+
+
+class _OnHeap(Properties):
+    heap: Heap
+
+    def value(self, tag: int) -> bytes:
+        kind, where = self.index[tag]
+        if isinstance(where, bytes):
+            return where
+        return bytes(where.to_bytes(4, "little")[: _INLINE[kind]]) if kind in _INLINE else self.heap.get(where)
+
+
+class _Row(_OnHeap):
+    def __init__(self, table: Table, cells: dict[int, tuple[int, int | bytes]]) -> None:
+        self.heap, self.index = table, cells
+
+
+class Node(_OnHeap, Item):
+    """A node that holds a list of properties."""
+
+    def __init__(
+        self, store: Store, data_block: int, subnode_block: int, names: Callable[[], dict[Name, int]] = dict
+    ) -> None:
+        self.heap = heap = Heap(store, data_block, subnode_block, PROPERTY_LIST)
+        self._names = names
+        records, size = heap.records(heap.root, 2)
+        if size != 8:
+            raise damaged("a list of properties is malformed")
+        self.index = {tag: (kind, where) for tag, kind, where in iter_unpack("<HHI", records)}
+
+    def values(self, tag: int) -> list[bytes]:
+        data = self.value(tag)
+        count = int.from_bytes(data[:4], "little")
+        if not count:
+            return []
+        edges = [*unpack_from(f"<{count}I", data, 4), len(data)] if 4 + 4 * count <= len(data) else []
+        if not edges or edges != sorted(edges):
+            raise damaged("a property with several values is malformed")
+        return [data[start:end] for start, end in pairwise(edges)]
+
+    def names(self) -> dict[Name, int]:
+        return self._names()
+
+    def recipients(self) -> list[_Row]:
+        blocks = self.heap.subnodes().get(_RECIPIENT_TABLE)
+        if not blocks or not blocks[0]:
+            return []
+        table = Table(self.heap.store, *blocks)
+        return [_Row(table, cells) for cells in table.rows(_RECIPIENT_COLUMNS)]
+
+    def attachments(self) -> list[Callable[[], Item]]:
+        subnodes = self.heap.subnodes()
+        blocks = subnodes.get(_ATTACHMENT_TABLE)
+        if blocks and blocks[0]:
+            ids = Table(self.heap.store, *blocks).row_ids()
+        else:
+            ids = [node_id for node_id in subnodes if node_id & 0x1F == _ATTACHMENT]
+        return [partial(self._subnode, node_id) for node_id in ids]
+
+    def embedded_message(self) -> Item:
+        return self._subnode(self._object_id())
+
+    def ole_object(self) -> bytes:
+        return object_of_bytes(self.heap.store.data(self.heap.subnode(self._object_id())[0]))
+
+    def _object_id(self) -> int:
+        return int.from_bytes(self.value(tags.ATTACH_DATA)[:4], "little")
+
+    def _subnode(self, node_id: int) -> "Node":
+        return Node(self.heap.store, *self.heap.subnode(node_id), self._names)
