@@ -29,6 +29,13 @@ class Unreadable(Exception):
         self.detail = detail
 
 
+class ExpandsTooFar(Unreadable):
+    """Stops the outermost archive, and not just the entry at which the limit was reached."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__("archive expands too far", f"past {limit:,} bytes (max_archive_bytes, max_archive_ratio)")
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence that suggests the nearest choice, with a leading space; empty if none is near."""
     from difflib import get_close_matches

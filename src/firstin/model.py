@@ -19,6 +19,7 @@ class Limits:
     max_message_bytes: int = GIB
     max_archive_bytes: int = GIB
     max_archive_ratio: int = 1000
+    spool: str | None = None  # the folder for entries that cannot be streamed
 
     def check_depth(self, depth: int) -> None:
         if depth > self.max_depth:
@@ -27,6 +28,10 @@ class Limits:
     def check_message_size(self, size: int) -> None:
         if size > self.max_message_bytes:
             raise Unreadable("message too large", f"the limit is {self.max_message_bytes:,} bytes (max_message_bytes)")
+
+    def expansion_of(self, archive_size: int) -> int:
+        """The most bytes that an archive may expand to, with all that is nested in it."""
+        return max(self.max_archive_bytes, self.max_archive_ratio * archive_size)
 
 
 class Problem(NamedTuple):
@@ -89,6 +94,7 @@ class Message:
     # What a person sees beyond the fields above (times, place, names, numbers), as (name, value) in a fixed order.
     details: list[tuple[str, str]] | None = None
     size: int | None = None  # as the store reports it, for a message with no bytes of its own
+    parsed_headers: dict[str, str] | None = None  # `headers`, where the reader has had to parse them already
 
 
 @dataclass(slots=True)

@@ -1,0 +1,89 @@
+"""The normal form of an email's body. All work is on UTF-8 bytes, in calls that run at C speed."""
+
+import re
+from collections.abc import Iterable
+from unicodedata import normalize
+
+from firstin.mail.charsets import decode, encode, to_utf8
+from firstin.model import Text
+
+_RANKS = {"plain": 1, "rtf": 2, "html": 3}
+
+_SPACE = b" \t\n\r\x0b\x0c"
+_ASCII = bytes(range(128))
+_SHAPES = bytes(ord("0") if byte in b"0123456789" else ord(" ") if byte in _SPACE else ord("x") for byte in range(256))
+_DIGIT_GAP = re.compile(rb"0  *(?=0)")
+_QUOTED_FROM = re.compile(rb"^>+(?=From )", re.MULTILINE)
+# Tags that a person sees as a gap. Others, such as <b> in 1<b>2</b>, leave the digits around them one number.
+_GAP_TAG = re.compile(
+    rb"<(?=/?(?:p|div|br|t[dhr]|li|h[1-6r]|table|blockquote|pre|d[dtl]|[ou]l|img|center|caption|option|section|"
+    rb"article|header|footer|address|su[bp])[\s/>])",
+    re.IGNORECASE,
+)
+_TARGET_NAMES = ("href", "src", "srcset", "background", "action", "data", "poster")
+_TARGET_SELECTOR = ",".join(f"[{name}]" for name in _TARGET_NAMES)
+
+
+def rank(texts: Iterable[Text]) -> int:
+    """Of alternatives, the one that ranks highest is the body. An empty one stands back for any other."""
+    return max((_RANKS.get(text.kind, 0) for text in texts if not _is_blank(text)), default=0)
+
+
+def _is_blank(text: Text) -> bool:
+    # Empty scaffolding is short, and parsing every HTML body twice would be slow.
+    if text.kind == "plain" or len(text.data) > 512:
+        return not text.data or text.data.isspace()
+    return not normal_body([text])
+
+
+def normal_body(texts: Iterable[Text]) -> bytes:
+    return _without_space(b"\n".join(map(_visible, texts)))
+
+
+def _visible(text: Text) -> bytes:
+    if text.kind == "rtf":
+        from firstin.readers.rtf import read_rtf
+
+        kind, content = read_rtf(text.data)
+        data = encode(content)
+    else:
+        kind, data = text.kind, to_utf8(text.data, text.charset)
+    return _html_text(data) if kind == "html" else data
+
+
+def _html_text(source: bytes) -> bytes:
+    """The text, then the targets of links and images. A `cid:` names a part, which counts as an attachment."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(_GAP_TAG.sub(b" <", source))
+    targets = [
+        f"<{target}>"
+        for node in page.css(_TARGET_SELECTOR)
+        if node.tag != "link"  # Word points these at its own temporary files
+        for name, target in node.attributes.items()
+        if name in _TARGET_NAMES and target and target.lstrip()[:4].lower() != "cid:"
+    ]
+    page.strip_tags(["style"])
+    root = page.root
+    return encode((root.text() if root else "") + "".join(targets))
+
+
+def _without_space(data: bytes) -> bytes:
+    """Drop white space, but keep one space where it parts two digits: "1 25" is not "12 5"."""
+    if b">From " in data:
+        data = _QUOTED_FROM.sub(b"", data)
+    digits = data
+    if not data.isascii():
+        digits = data = encode(normalize("NFC", decode(data)))
+        for char in set(data.translate(None, _ASCII).decode()):
+            if char.isspace():
+                data, digits = data.replace(char.encode(), b" "), digits.replace(char.encode(), b" ")
+            elif char.isdecimal():
+                digits = digits.replace(char.encode(), b"0" * len(char.encode()))
+    pieces, start = [], 0
+    for gap in _DIGIT_GAP.finditer(digits.translate(_SHAPES)):
+        end = gap.end()
+        pieces.append(data[start:end].translate(None, _SPACE))
+        start = end
+    pieces.append(data[start:].translate(None, _SPACE))
+    return b" ".join(pieces)

@@ -1,0 +1,170 @@
+"""A message's fields in normal form. The ledger stores them, and sql/ builds every recipe's key from them."""
+
+import re
+from hashlib import sha256
+from typing import NamedTuple
+from unicodedata import normalize
+
+from blake3 import blake3
+
+from firstin.mail.addresses import parse_people, people_key, people_text, read_role
+from firstin.mail.body import normal_body
+from firstin.mail.charsets import encode, legible
+from firstin.mail.dates import parse_date
+from firstin.mail.headers import header_lines, header_text, parse_headers
+from firstin.model import Attachment, Message, problem_of
+
+_MESSAGE_ID = re.compile(r"<[^<>]*>")
+_TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 26, 27, *range(32, 256)])
+_NOBODY = ("", None)
+_FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
+
+
+class Fields(NamedTuple):
+    """As written, then in normal form. No normal form holds a line break, so none can slide into the next in a key."""
+
+    subject: str | None
+    email_from: str | None
+    email_to: str | None
+    email_cc: str | None
+    email_bcc: str | None
+    message_id: str | None
+    sent: int | None
+    received: int | None
+    sent_stand_in: str | None  # what counts in place of a sent time that is absent or unreadable
+    from_key: str
+    to_key: str
+    cc_key: str
+    bcc_key: str
+    subject_key: str
+    body_digest: bytes
+    attachments_digest: bytes | None
+    details_digest: bytes | None
+
+
+class Part(NamedTuple):
+    attachment: Attachment
+    digest: bytes | None  # what it counts as in its parent's key
+    normal: "Normal | None"
+
+
+class Normal(NamedTuple):
+    fields: Fields
+    parts: list[Part]
+    is_complete: bool  # nothing in it, at any depth, is unread
+
+
+def normalise(message: Message) -> Normal:
+    headers = message.parsed_headers if message.parsed_headers is not None else parse_headers(message.headers)
+    sender, to = _role(message, headers, "from"), _role(message, headers, "to")
+    cc, bcc = _role(message, headers, "cc"), _role(message, headers, "bcc")
+    subject = message.subject
+    if subject is None and "subject" in headers:
+        subject = header_text(headers["subject"])
+    message_id = _message_id(headers.get("message-id") or message.message_id or "")
+    sent = parse_date(headers["date"]) if "date" in headers else None
+    is_email = message.kind == "email"  # other entries are keyed by what a person sees, not by when they were saved
+    sent = plausible(message.sent if sent is None else sent) if is_email else None
+    received = parse_date(headers["received"].rpartition(";")[2]) if "received" in headers else None
+    parts = [_part(attachment) for attachment in message.attachments]
+    try:
+        body = normal_body(message.texts)
+    except Exception as error:
+        body = b""
+        message.problems.append(problem_of(error))
+    fields = Fields(
+        subject and legible(subject),
+        sender[1],
+        to[1],
+        cc[1],
+        bcc[1],
+        message_id,
+        sent,
+        plausible(message.received or received or message.modified),
+        _sent_stand_in(message, headers.get("date", ""), message_id) if sent is None and is_email else None,
+        sender[0],
+        to[0],
+        cc[0],
+        bcc[0],
+        _squeezed(subject or ""),
+        sha256(body).digest(),
+        _digest_of_lines(sorted(part.digest.hex() for part in parts if part.digest)) if parts else None,
+        _details_digest(message) if message.details or not is_email else None,
+    )
+    is_complete = not (message.problems or parts) or (
+        all(problem.severity != "error" for problem in message.problems) and all(map(is_whole, parts))
+    )
+    return Normal(fields, parts, is_complete)
+
+
+def plausible(seconds: int | None) -> int | None:
+    return seconds if seconds is not None and _FIRST_SECOND <= seconds <= _LAST_SECOND else None
+
+
+def is_whole(part: Part) -> bool:
+    problem = part.attachment.problem
+    return (not problem or problem.severity != "error") and (not part.normal or part.normal.is_complete)
+
+
+def _role(message: Message, headers: dict[str, str], role: str) -> tuple[str, str | None]:
+    """One role's key, and its people as written."""
+    written = read_role(headers[role], role == "from") if role in headers else _NOBODY
+    stored = message.people and message.people.get(role)
+    if not stored or (written[0] and role != "bcc"):
+        return written
+    people = list(dict.fromkeys([*stored, *parse_people(headers.get(role, ""))]))
+    return people_key(people), people_text(people)
+
+
+def _message_id(value: str) -> str | None:
+    found = _MESSAGE_ID.search(value)
+    text = "".join((found[0] if found else value).split())
+    return legible(text) if text not in ("", "<>") else None
+
+
+def _sent_stand_in(message: Message, date: str, message_id: str | None) -> str:
+    if message_id:
+        other = f"id:{message_id}"
+    elif message.people is None:
+        other = f"headers:{_digest_of_lines(header_lines(message.headers)).hex()}"
+    else:
+        other = f"created:{message.created}"
+    return f"date:{_squeezed(date)} {other}"
+
+
+def _squeezed(text: str) -> str:
+    return "".join((text if text.isascii() else encode(normalize("NFC", text)).decode()).split())
+
+
+def _details_digest(message: Message) -> bytes:
+    details = (f"{name}={' '.join(normalize('NFC', value).split())}" for name, value in message.details or ())
+    return _digest_of_lines([message.kind, *details])
+
+
+def _digest_of_lines(lines: list[str]) -> bytes:
+    return sha256(encode("\n".join(lines) + "\n")).digest()
+
+
+def _part(attachment: Attachment) -> Part:
+    if attachment.message:
+        normal = normalise(attachment.message)
+        return Part(attachment, identity(normal.fields), normal)
+    if attachment.data is not None:
+        return Part(attachment, blake3(_with_lf_if_text(attachment.data)).digest(), None)
+    if attachment.target is not None:
+        return Part(attachment, _digest_of_lines(["reference", repr(attachment.name), repr(attachment.target)]), None)
+    return Part(attachment, None, None)
+
+
+def identity(fields: Fields) -> bytes:
+    """What an attached email counts as: a digest of its `standard` fields."""
+    digests = (fields.body_digest, fields.attachments_digest, fields.details_digest)
+    people = (fields.from_key, fields.to_key, fields.cc_key, fields.bcc_key)
+    sent = fields.sent_stand_in or str(fields.sent)
+    return _digest_of_lines(["attached", sent, *people, fields.subject_key, *((one or b"").hex() for one in digests)])
+
+
+def _with_lf_if_text(data: bytes) -> bytes:
+    if b"\0" in data or b"\r" not in data or data[:512].translate(None, _TEXT_BYTES):  # the quick ways out
+        return data
+    return data if data.translate(None, _TEXT_BYTES) else data.replace(b"\r\n", b"\n")

@@ -1,0 +1,27 @@
+"""Apple Mail's EMLX: a line with a length, that many bytes of mail, then a property list of flags.
+
+`Messages/N.partial.emlx` keeps its attachments in `Attachments/N/PART/NAME`.
+"""
+
+from firstin.model import Attachment, Limits, Message, Problem
+from firstin.readers.mime import read_mime
+
+
+def read_emlx(data: bytes, limits: Limits, detached: list[tuple[str, Attachment]]) -> Message:
+    """`detached` has each file of the message's Attachments folder, with the number of its part."""
+    line, _, rest = data.partition(b"\n")
+    length = int(line) if len(line) < 20 and line.strip().isdigit() else None
+    left = list(detached)
+
+    def find_part(number: str) -> Attachment | None:
+        # A hidden file, such as .DS_Store, is the part only if there is nothing else.
+        found = sorted((pair for pair in left if pair[0] == number), key=lambda pair: pair[1].name.startswith("."))
+        return left.pop(left.index(found[0]))[1] if found else None
+
+    # The list's start is a surer end than the length, which is left stale when a message is edited.
+    end = rest.rfind(b"<?xml") if rest.rstrip().endswith(b"</plist>") else -1
+    message = read_mime(rest[:end] if end >= 0 else rest, limits, find_part)
+    if length is None or (end < 0 and len(rest) < length):
+        message.problems.append(Problem("error", "cut short or damaged", "the length on the first line does not hold"))
+    message.attachments += [attachment for _, attachment in left]
+    return message

@@ -1,0 +1,46 @@
+"""What the archive readers share. A member's name is only ever shown: nothing is written under it."""
+
+from collections.abc import Iterator
+from io import BufferedReader, RawIOBase
+from typing import IO, Any
+
+from firstin.errors import Unreadable
+from firstin.model import Entry, Problem
+
+
+def member_name(name: str) -> str:
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace").removeprefix("./")
+
+
+def link(number: int, name: str, target: str = "") -> Entry:
+    return Entry(number, name, problem=Problem("warning", "link or special file, not followed", target))
+
+
+def stream_of(chunks: Iterator[bytes]) -> IO[bytes]:
+    return BufferedReader(_Chunks(chunks))
+
+
+def read_range(stream: IO[bytes], start: int, size: int, chunk_size: int = 1 << 18) -> Iterator[bytes]:
+    end = start + size
+    while start < end:
+        stream.seek(start)
+        chunk = stream.read(min(chunk_size, end - start))
+        if not chunk:
+            raise Unreadable("cut short", "the archive ends inside this entry")
+        start += len(chunk)
+        yield chunk
+
+
+class _Chunks(RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._left = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._chunks, b""))
+        count = min(len(buffer), len(left))
+        buffer[:count], self._left = left[:count], left[count:]
+        return count
