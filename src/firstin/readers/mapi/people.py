@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from firstin.errors import Unreadable
 from firstin.mail.charsets import decode
 from firstin.model import Person
 from firstin.readers.mapi import tags
@@ -50,7 +51,12 @@ def person_of_entry_id(entry_id: bytes, charset: str) -> Person:
 
 def _person(row: Properties, ids: tuple[int, ...], smtp_of: dict[str, str]) -> Person:
     name_tag, _, address_tag, smtp_tag, entry_tag = ids
-    name, address, smtp = row.text(name_tag), row.text(address_tag).strip(), row.text(smtp_tag).strip()
+    name, smtp = row.text(name_tag), row.text(smtp_tag).strip()
+    try:
+        address = row.text(address_tag).strip()
+    except Unreadable:  # nothing is lost if the entry id repeats it
+        if not (address := person_of_entry_id(row.binary(entry_tag), row.charset)[1]):
+            raise
     if smtp:
         if address.startswith("/"):
             smtp_of[address.lower()] = smtp

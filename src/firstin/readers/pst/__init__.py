@@ -13,7 +13,12 @@ from firstin.readers.pst.items import Node
 from firstin.readers.pst.store import Store
 
 UNLISTED = "[unlisted]"
+# Outlook keeps this one setting as an ordinary message, in a folder that it never shows.
+_FREE_BUSY = [("class", "IPM.Microsoft.ScheduleData.FreeBusy")]
 _NOT_LISTED = Problem("warning", "in no folder", "the store holds this message, but no folder lists it")
+_SALVAGED = Problem(
+    "warning", "recovered", "found without the store's index: it may since have been changed or deleted"
+)
 _ABSENT = Problem("error", "message missing", "its folder lists it, but the store does not hold it")
 
 
@@ -35,13 +40,13 @@ def entries(stream: IO[bytes], span: Span | None, tally: Tally, limits: Limits) 
         if is_first:
             raise
         return
-    catalog = catalog_of(stream, store)
+    catalog = catalog_of(store)
     store.limits = limits  # which are for messages, not for the lists of folders
     if is_first:
         tally.problems += _store_problems(store, catalog)
     paths = catalog.listed(span)
     expected = sorted(paths, reverse=True)
-    for row in store.nodes.scan(span, lambda error: tally.problems.append(problem_of(error))):
+    for row, is_salvaged in store.nodes.scan(span, lambda error: tally.problems.append(problem_of(error))):
         number, kind = row[0], row[0] & 0x1F
         if kind in (CONFIGURATION, SEARCH_FOLDER):
             tally.hidden += 1
@@ -49,7 +54,12 @@ def entries(stream: IO[bytes], span: Span | None, tally: Tally, limits: Limits) 
             while expected and expected[-1] <= number:
                 if (listed := expected.pop()) != number:
                     yield Entry(listed, paths[listed], problem=_ABSENT)
-            yield _entry(store, catalog, row, paths.get(number, catalog.unlistable.get(row[3])))
+            if entry := _entry(store, catalog, row, paths.get(number, catalog.unlistable.get(row[3]))):
+                if is_salvaged and entry.message:
+                    entry.message.problems.append(_SALVAGED)
+                yield entry
+            else:
+                tally.hidden += 1
     for listed in reversed(expected):
         yield Entry(listed, paths[listed], problem=_ABSENT)
 
@@ -58,12 +68,12 @@ def _store_problems(store: Store, catalog: Catalog) -> list[Problem]:
     problems = []
     if not store.header.is_intact:
         problems.append(Problem("error", "damaged", "the store's header fails its checksum"))
-    if store.size < store.header.size:
-        problems.append(Problem("error", "cut short", f"{store.size:,} of {store.header.size:,} bytes are there"))
-    return problems + catalog.problems
+    if store.file.size < store.header.size:
+        problems.append(Problem("error", "cut short", f"{store.file.size:,} of {store.header.size:,} bytes are there"))
+    return problems + list(dict.fromkeys(catalog.problems))
 
 
-def _entry(store: Store, catalog: Catalog, row: Row, path: str | None) -> Entry:
+def _entry(store: Store, catalog: Catalog, row: Row, path: str | None) -> Entry | None:
     entry = Entry(row[0], UNLISTED if path is None else path)
     store.start_item()
     try:
@@ -73,6 +83,8 @@ def _entry(store: Store, catalog: Catalog, row: Row, path: str | None) -> Entry:
     except Unreadable as error:
         entry.problem = problem_of(error)
         return entry
+    if message.details == _FREE_BUSY and not (message.texts or message.attachments or message.problems):
+        return None
     entry.size, entry.modified = message.size, message.modified
     if path is None:
         message.problems.append(_NOT_LISTED)

@@ -3,13 +3,12 @@
 It takes four bytes a message, and a process reads it once for all the spans that it is given.
 """
 
-import os
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import IO
 
 from firstin.errors import Unreadable
+from firstin.mail.charsets import legible
 from firstin.model import Problem, Span, problem_of
 from firstin.readers.mapi import codepages, tags
 from firstin.readers.mapi.names import ENTRIES, GUIDS, STRINGS, Name, read_names
@@ -23,7 +22,6 @@ FOLDER, SEARCH_FOLDER, MESSAGE, CONFIGURATION, _SUBFOLDERS, _CONTENTS = 0x02, 0x
 _MESSAGE_STORE, _NAME_MAP, _ROOT = 0x21, 0x61, 0x122
 _STORE_CODE_PAGE = 0x66C3
 _LONGEST_PATH = 4000
-_recent: dict[tuple[object, ...], "Catalog"] = {}
 
 
 class Catalog:
@@ -60,43 +58,33 @@ class Catalog:
     def _walk(self, store: Store) -> Iterator[tuple[str, "array[int]"]]:
         waiting, seen = [(_ROOT, "")], {_ROOT}
         for folder, above in waiting:
-            try:
-                name = self._name(store, folder)
-                path = "" if folder == _ROOT else f"{above}/{name}".removeprefix("/")[-_LONGEST_PATH:]
-            except Unreadable as error:
-                path = f"{above}/[folder {folder}]".removeprefix("/")[-_LONGEST_PATH:]
-                self.problems.append(problem_of(error, path))
+            path = "" if folder == _ROOT else f"{above}/{self._name(store, folder)}".removeprefix("/")[-_LONGEST_PATH:]
             try:
                 below = [one for one in _rows(store, folder, _SUBFOLDERS, FOLDER) if one not in seen]
                 seen.update(below)
                 waiting += [(one, path) for one in below]
             except Unreadable as error:
-                self.problems.append(problem_of(error, path))
+                self.problems.append(problem_of(error, path or None))
             try:
                 if ids := _rows(store, folder, _CONTENTS, MESSAGE):
                     yield path, array("I", ids)
             except Unreadable as error:
                 self.unlistable[folder] = path
-                self.problems.append(problem_of(error, path))
+                self.problems.append(problem_of(error, path or None))
 
     def _name(self, store: Store, folder: int) -> str:
-        node = _node(store, folder)
-        node.charset = self.charset
-        return node.text(tags.DISPLAY_NAME)
+        try:
+            node = _node(store, folder)
+            node.charset = self.charset
+            return legible(node.text(tags.DISPLAY_NAME))
+        except Unreadable as error:
+            self.problems.append(problem_of(error, f"[folder {folder}]"))
+            return f"[folder {folder}]"
 
 
-def catalog_of(stream: IO[bytes], store: Store) -> Catalog:
-    try:
-        status = os.fstat(stream.fileno())
-    except (OSError, AttributeError):
-        return Catalog(store)
-    # The header changes with every write that Outlook makes.
-    key = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, store.head)
-    catalog = _recent.get(key)
-    if catalog is None:
-        catalog = Catalog(store)
-        _recent.clear()
-        _recent[key] = catalog
+def catalog_of(store: Store) -> Catalog:
+    catalog: Catalog = store.file.kept.get("catalog") or Catalog(store)
+    store.file.kept["catalog"] = catalog
     return catalog
 
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from struct import Struct, iter_unpack
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ from firstin.errors import Unreadable
 from firstin.model import Span
 from firstin.readers.mapi.checksum import checksum
 from firstin.readers.mapi.properties import damaged
+from firstin.readers.pst.file import StoreFile
 from firstin.readers.pst.layout import ANSI, Layout
+from firstin.readers.pst.salvage import Leaf, likely_pages, newest
 
 # Of a node: id, data block, subnode block, parent. Of a block: id, offset, size. Of a page below: key, id, offset.
 Row = tuple[int, ...]
@@ -26,8 +29,8 @@ class _Page(NamedTuple):
 
 
 class Index:
-    def __init__(self, read: Callable[[int, int], bytes], layout: Layout, kind: int, root: tuple[int, int]) -> None:
-        self._read, self._layout, self._kind, self._root = read, layout, kind, root
+    def __init__(self, file: StoreFile, layout: Layout, kind: int, root: tuple[int, int]) -> None:
+        self._file, self._layout, self._kind, self._root = file, layout, kind, root
         self._pages: dict[tuple[int, int], _Page] = {}
         # A node's id has 32 bits; Outlook does not always clear the other half of its field.
         key = "I4x" if kind == NODES and layout is not ANSI else layout.wide
@@ -36,17 +39,22 @@ class Index:
 
     def leaf_of(self, key: int) -> list[Row]:
         """The rows of the only leaf that can hold the key."""
-        page = self._page(self._root, _HIGHEST)
-        while page.level and page.rows:
-            _, page_id, offset = page.rows[max(0, bisect_right(page.keys, key) - 1)]
-            page = self._page((page_id, offset), page.level)
+        place, above = self._root, _HIGHEST
+        try:
+            while (page := self._page(place, above)).level and page.rows:
+                _, page_id, offset = page.rows[max(0, bisect_right(page.keys, key) - 1)]
+                place, above = (page_id, offset), page.level
+        except Unreadable:
+            if above == 1 or not (rows := list(self._salvaged(key, key + 1))):
+                raise
+            return rows
         return page.rows
 
     def find(self, key: int) -> Row | None:
         return next((row for row in self.leaf_of(key) if row[0] == key), None)
 
-    def scan(self, span: Span, on_fault: Callable[[Unreadable], None]) -> Iterator[Row]:
-        """The rows of a span in order. A page that cannot be read is told to the one span in which it starts."""
+    def scan(self, span: Span, on_fault: Callable[[Unreadable], None]) -> Iterator[tuple[Row, bool]]:
+        """The rows of a span in order, and whether each was salvaged. A fault is told to the span where it starts."""
         waiting = [(self._root, _HIGHEST, *ALL_NODES)]
         while waiting:
             place, above, low, high = waiting.pop()
@@ -57,9 +65,11 @@ class Index:
             except Unreadable as error:
                 if span[0] <= low:
                     on_fault(error)
+                if above > 1:
+                    yield from ((row, True) for row in self._salvaged(max(low, span[0]), min(high, span[1])))
                 continue
             if not page.level:
-                yield from (row for row in page.rows if span[0] <= row[0] < span[1])
+                yield from ((row, False) for row in page.rows if span[0] <= row[0] < span[1])
                 continue
             for child, start, stop in reversed(_children(page, low, high)):
                 if start < stop and start < span[1] and stop > span[0]:
@@ -83,6 +93,27 @@ class Index:
             found, above = below, level
         return sorted({found[len(found) * part // parts][1] for part in range(1, parts)} - {0})
 
+    def _salvaged(self, start: int, stop: int) -> Iterator[Row]:
+        """Searches the whole file, once."""
+        name = f"leaves {self._kind}"
+        if name not in self._file.kept:
+            self._file.kept[name] = newest(list(self._all_leaves()))
+        leaves: list[Leaf] = self._file.kept[name]
+        for at in range(bisect_right(leaves, start, key=lambda leaf: leaf.stop), len(leaves)):
+            leaf = leaves[at]
+            if leaf.start >= stop:
+                break
+            rows = self._page((leaf.page_id, leaf.offset), 1).rows
+            yield from (row for row in rows if max(start, leaf.start) <= row[0] < min(stop, leaf.stop))
+
+    def _all_leaves(self) -> Iterator[Leaf]:
+        with suppress(Unreadable):  # the file may shrink
+            for place in likely_pages(self._file.read, self._file.size, self._layout, self._kind):
+                with suppress(Unreadable):
+                    page = self._load(*place)
+                    if page.keys and not page.level:
+                        yield Leaf(page.keys[0], page.keys[-1] + 1, *place)
+
     def _page(self, place: tuple[int, int], above: int) -> _Page:
         page = self._pages.get(place)
         if page is None:
@@ -95,7 +126,7 @@ class Index:
 
     def _load(self, page_id: int, offset: int) -> _Page:
         layout = self._layout
-        data = self._read(offset, layout.page_size)
+        data = self._file.read(offset, layout.page_size)
         end = layout.page_size - layout.trailer_size
         kind, expected, own_id = layout.trailer.unpack_from(data, end)
         if layout.id_first:

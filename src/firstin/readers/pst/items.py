@@ -15,7 +15,8 @@ from firstin.readers.pst.store import Store
 
 _ATTACHMENT_TABLE, _RECIPIENT_TABLE, _ATTACHMENT = 0x671, 0x692, 0x05
 _INLINE = {kind: width for kind, width in tags.WIDTHS.items() if width <= 4}
-_RECIPIENT_COLUMNS = frozenset((tags.RECIPIENT_TYPE, *tags.RECIPIENT, *(tag for (tag,) in REPORT_FIELDS.values())))
+_REPORT_COLUMNS = [tag for (tag,) in REPORT_FIELDS.values() if isinstance(tag, int)]
+_RECIPIENT_COLUMNS = frozenset((tags.RECIPIENT_TYPE, *tags.RECIPIENT, *_REPORT_COLUMNS))
 
 
 class _OnHeap(Properties):

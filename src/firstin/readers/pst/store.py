@@ -1,20 +1,16 @@
 """A store's blocks, checked and decoded, and the trees that join them into a node's data ([MS-PST] 2.2.2.8)."""
 
-import os
 import zlib
-from collections.abc import Callable
-from functools import partial
-from io import BufferedRandom, BufferedReader, FileIO
 from struct import Struct, iter_unpack, unpack_from
 from typing import IO
 
-from firstin.errors import Unreadable
 from firstin.model import Limits
 from firstin.readers.mapi.checksum import checksum
 from firstin.readers.mapi.properties import damaged
 from firstin.readers.pst.encoding import BACKWARD, PERMUTE, cycle
+from firstin.readers.pst.file import StoreFile
 from firstin.readers.pst.index import BLOCKS, NODES, Index, Row
-from firstin.readers.pst.layout import ANSI, HEADER_SIZE, LARGE_PAGES, read_header
+from firstin.readers.pst.layout import ANSI, LARGE_PAGES, read_header
 
 Subnodes = dict[int, tuple[int, int]]  # by id: the data block and the subnode block
 _INTERNAL = 2  # the bit of a block's id that marks a tree of other blocks
@@ -25,16 +21,13 @@ _LONGEST_READ = 1 << 20
 
 
 class Store:
-    """Reads by position, not through a memory map, which would kill the process if the file shrank."""
-
     def __init__(self, stream: IO[bytes]) -> None:
-        self.size = stream.seek(0, os.SEEK_END)
-        self._read_at = _positioned(stream)
-        self.head = self._read_at(HEADER_SIZE, 0)
-        self.header = read_header(self.head)
+        self.file = file = StoreFile(stream)
+        self._read = file.read
+        self.header = read_header(file.head)
         self.layout = layout = self.header.layout
-        self.nodes = Index(self._read, layout, NODES, self.header.node_root)
-        self._blocks = Index(self._read, layout, BLOCKS, self.header.block_root)
+        self.nodes = Index(file, layout, NODES, self.header.node_root)
+        self._blocks = Index(file, layout, BLOCKS, self.header.block_root)
         self._places: dict[int, Row] = {}
         self.limits, self._spent = Limits(), 0
 
@@ -142,23 +135,6 @@ class Store:
             if block_id not in self._places:
                 raise damaged("a block is missing from the index")
         return self._places[block_id]
-
-    def _read(self, offset: int, size: int) -> bytes:
-        data = self._read_at(size, offset) if offset < self.size else b""
-        if len(data) < size:
-            raise Unreadable("cut short", "a part lies past the end of the store")
-        return data
-
-
-def _positioned(stream: IO[bytes]) -> Callable[[int, int], bytes]:
-    if hasattr(os, "pread") and isinstance(stream, BufferedReader | BufferedRandom | FileIO):
-        return partial(os.pread, stream.fileno())
-
-    def read_at(size: int, offset: int) -> bytes:
-        stream.seek(offset)
-        return stream.read(size)
-
-    return read_at
 
 
 def _inflate(data: bytes, size: int) -> bytes:
