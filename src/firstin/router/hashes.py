@@ -1,0 +1,48 @@
+"""The hash that a record is judged on, in the form in which it is stored.
+
+A given hash holds no space, and the other forms do. So no given hash equals a list of parts, or a file's key.
+"""
+
+import re
+from collections.abc import Sequence
+
+from blake3 import blake3
+
+from firstin.router.model import INCOMPLETE, BadRecord, Record
+
+_HEX = re.compile(r"(?:[\w-]+:)?(?:0x)?[0-9a-f]{2,}(?:-[0-9a-f]+)*", re.ASCII | re.IGNORECASE)
+_BASE64 = re.compile(r"(?:[\w-]+:)?[\w+/-]{22,}={0,2}", re.ASCII)  # 22 characters hold an MD5
+is_plain_hash = re.compile(r"[0-9a-f]{2,}").fullmatch
+
+
+def given_hash(parts: Sequence[object]) -> str:
+    hashes = [_part(part) for part in parts]
+    return hashes[0] if len(hashes) == 1 else "parts " + blake3(" ".join(hashes).encode()).hexdigest()
+
+
+def _part(given: object) -> str:
+    if not isinstance(given, str):
+        raise BadRecord('bad hash: "hash" must be text, or a list with the text of each part')
+    text = given.strip()
+    if _HEX.fullmatch(text):
+        return text.lower()
+    if _BASE64.fullmatch(text):
+        return text
+    # Stand-ins such as "N/A" would make duplicates of all the documents that could not be hashed.
+    raise BadRecord(f"bad hash: {text[:80]!r} is neither hex nor base64")
+
+
+def calculate_hashes(records: Sequence[Record]) -> None:
+    """Give each record that has only a path the key on which a matter would group its file."""
+    waiting = [record for record in records if record.path is not None]
+    if not waiting:
+        return
+    from firstin.hashing import hash_files
+
+    files = hash_files([str(record.path) for record in waiting]).select("match_key", "status", "reason")
+    for record, (match_key, status, reason) in zip(waiting, files.iter_rows(), strict=True):
+        if status != "failed":
+            record.hash = f"file {match_key}"
+            record.warning = f"{INCOMPLETE}{reason}" if status == "incomplete" else None
+        elif record.action != "delete":
+            record.problem = f"unreadable file: {reason}"
