@@ -82,6 +82,6 @@ def errors(message):
     """The reasons of the errors at every depth."""
     found = [problem.reason for problem in message.problems if problem.severity == "error"]
     for attachment in message.attachments:
-        found += [attachment.problem.reason] if attachment.problem else []
+        found += [attachment.problem.reason] if attachment.problem and attachment.problem.severity == "error" else []
         found += errors(attachment.message) if attachment.message else []
     return found

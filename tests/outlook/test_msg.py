@@ -56,6 +56,13 @@ def test_a_part_that_is_listed_and_lost_is_an_error(lost):
     assert reasons(write_compound(Storage(children))) == ["damaged"]
 
 
+def test_a_message_lifted_out_of_another_with_its_short_header_is_read():
+    storage = msg_storage(email(attachments=[Attachment(message=email(subject="Inner"))]))
+    inner = storage.children["__attach_version1.0_#00000000"].children["__substg1.0_3701000D"]
+    read = read_msg(write_compound(inner), Limits())
+    assert (read.subject, read.sent) == ("Inner", email().sent)
+
+
 def test_a_file_past_the_limit_is_refused():
     with pytest.raises(Unreadable, match="message too large"):
         read_msg(msg_bytes(family()), Limits(max_message_bytes=10_000))

@@ -136,6 +136,29 @@ def test_one_bad_attachment_costs_only_itself(tmp_path):
     assert entry.message.attachments[0].name == "data.bin"
 
 
+def test_unreadable_transport_headers_leave_the_rest_of_the_message(tmp_path):
+    data = store_bytes(tmp_path, [email(headers=b"X-Long: " + b"z" * 3000)], encoding="none")
+    (entry,), _ = read_store(flipped(data, data.index(b"z\0z\0z\0")))
+    assert (errors(entry.message), entry.message.texts[0].kind) == (["damaged"], "plain")
+
+
+def test_an_error_of_the_disk_is_not_taken_for_damage(mailbox):
+    class Vanishing(BytesIO):
+        is_gone = False
+
+        def read(self, size):
+            if self.is_gone:
+                raise OSError("the share is gone")
+            return super().read(size)
+
+    stream = Vanishing(mailbox)
+    entries = pst.entries(stream, None, Tally(), Limits())
+    next(entries)
+    stream.is_gone = True
+    with pytest.raises(OSError, match="gone"):
+        next(entries)
+
+
 def test_a_cut_store_says_so_and_keeps_what_is_there(mailbox):
     entries, tally = read_store(mailbox[: len(mailbox) // 2])
     assert tally.problems[0].reason == "cut short"
@@ -151,7 +174,7 @@ def test_messages_are_recovered_where_the_top_of_each_index_is_lost(variant, tmp
         (e.location, key(e.message)) for e in read_store(data)[0]
     ]
     assert {problem.reason for entry in entries for problem in entry.message.problems} == {"recovered"}
-    assert [problem.reason for problem in tally.problems] == ["damaged"]
+    assert [problem.reason for problem in tally.problems] == ["damaged", "damaged"]
 
 
 def test_of_two_versions_of_a_leaf_the_newer_answers():
@@ -207,3 +230,8 @@ def test_the_size_limit_holds_for_each_message_alone(tmp_path):
     data = store_bytes(tmp_path, [family(20_000), family(200_000), family(20_000)])
     entries, _ = read_store(data, limits=Limits(max_message_bytes=60_000))
     assert [errors(entry.message) for entry in entries] == [[], ["message too large"], []]
+
+
+def test_an_ansi_store_names_its_folders_in_the_code_page_of_its_messages(tmp_path):
+    (entry,), _ = read_store(store_bytes(tmp_path, [("Входящие", email())], variant="ansi", code_page=1251))
+    assert entry.location == f"{TOP}/Входящие"

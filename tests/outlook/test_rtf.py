@@ -84,3 +84,7 @@ def test_encapsulated_html_comes_out_as_it_went_in():
         rb"\htmlrtf0 {\*\htmltag92 </a>}{\*\htmltag84 &nbsp;}\htmlrtf \'a0\par\htmlrtf0 1{\*\htmltag27 </html>}}"
     )
     assert read_rtf(rtf) == ("html", '<html><img src="cid:1" alt="é{"><a href="u">й</a>&nbsp;1</html>')
+
+
+def test_the_zero_that_ends_a_stored_body_is_no_text():
+    assert read_rtf(RTF + b"\0") == read_rtf(RTF)

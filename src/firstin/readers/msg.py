@@ -17,14 +17,13 @@ from firstin.readers.mapi.properties import Item, damaged
 _MESSAGE_CLASS_ID = bytes.fromhex("0b0d020000000000c000000000000046")
 _PROPERTIES, _NAME_MAP, _VALUE = "__properties_version1.0", "__nameid_version1.0", "__substg1.0_"
 _RECIPIENT, _ATTACHMENT = "__recip_version1.0_", "__attach_version1.0_"
-_TOP_HEADER, _EMBEDDED_HEADER, _PART_HEADER = 32, 24, 8  # 2.4.1: the bytes before the list of properties
 _IN_LIST = frozenset(tags.WIDTHS) - {tags.GUID}  # types whose value is in that list, and not in a stream
 
 
 def read_msg(data: bytes, limits: Limits, depth: int = 0) -> Message:
     limits.check_message_size(len(data))
     file = _File(data)
-    message = read_message(_Storage(file, 0, _TOP_HEADER), limits, depth)
+    message = read_message(_Storage(file, 0, is_message=True), limits, depth)
     if file.is_cut():
         message.problems.append(Problem("error", "cut short", "the file ends before its content does"))
     return message
@@ -114,11 +113,14 @@ class _File(Compound):
 class _Storage(Item):
     """A value is found by its eight bytes in the list of properties, or by the name of its stream."""
 
-    def __init__(self, file: _File, storage: int, header_size: int) -> None:
+    def __init__(self, file: _File, storage: int, is_message: bool) -> None:
         self._file, self._children = file, file.children(storage)
         if _PROPERTIES not in self._children:
             raise damaged("a list of properties is missing")
         listed = file.read(self._children[_PROPERTIES])
+        # 2.4.1: what comes before the list is longer in a file's own message than in an attached one. Writers that
+        # move a message from the one place to the other do not all mend that, so the length decides.
+        header_size = 8 if not is_message else 24 if len(listed) % 16 == 8 else 32
         if len(listed) < header_size:
             raise damaged("a list of properties is cut")
         self._header = listed[:header_size]
@@ -156,7 +158,7 @@ class _Storage(Item):
         return self._parts(_ATTACHMENT, 20)
 
     def embedded_message(self) -> Item:
-        return _Storage(self._file, self._object(), _EMBEDDED_HEADER)
+        return _Storage(self._file, self._object(), is_message=True)
 
     def ole_object(self) -> bytes:
         return object_of_storage(self._file, self._object())
@@ -164,7 +166,7 @@ class _Storage(Item):
     def _parts(self, prefix: str, count_at: int) -> list[Callable[[], Item]]:
         found = sorted(name for name in self._children if name.startswith(prefix))
         parts: list[Callable[[], Item]] = [
-            partial(_Storage, self._file, self._children[name], _PART_HEADER) for name in found
+            partial(_Storage, self._file, self._children[name], is_message=False) for name in found
         ]
         if unpack_from("<I", self._header, count_at)[0] > len(found):
             parts.append(_missing)

@@ -75,7 +75,7 @@ _UTF8 = 65001
 def read_rtf(data: bytes) -> tuple[str, str]:
     """("html", source) or ("plain", text). The text holds link targets, and a digest of each picture and object."""
     is_html = bool(_FROM_HTML.match(data))
-    return "html" if is_html else "plain", _Reader(is_html).read(data)
+    return "html" if is_html else "plain", _Reader(is_html).read(data.rstrip(b"\0"))
 
 
 class _Output:

@@ -27,13 +27,12 @@ def read_message(item: Item, limits: Limits, depth: int = 0) -> Message:
 
 def _message(item: Item, limits: Limits, depth: int, counter: Iterator[int]) -> Message:
     limits.check_depth(depth)
-    if code_page := _code_page(item):
+    if code_page := code_page_of(item):
         item.charset = codepages.charset_of(code_page)
     message_class = item.text(tags.MESSAGE_CLASS)
     kind, fields = classify(message_class)
     message = Message(
         kind,
-        _headers(item),
         subject=_subject(item),
         message_id=item.text(tags.MESSAGE_ID) or None,
         people={},
@@ -43,6 +42,10 @@ def _message(item: Item, limits: Limits, depth: int, counter: Iterator[int]) -> 
         modified=item.time(tags.MODIFICATION_TIME),
         size=item.number(tags.MESSAGE_SIZE),
     )
+    try:
+        message.headers = _headers(item)
+    except Unreadable as error:
+        message.problems.append(_problem(error, "headers"))
     recipients: Sequence[Properties] = ()
     try:
         recipients = item.recipients()
@@ -73,7 +76,7 @@ def _problem(error: Unreadable, part: str) -> Problem:
     return Problem("error", error.reason, f"{part}: {error.detail}")
 
 
-def _code_page(item: Item) -> int | None:
+def code_page_of(item: Item) -> int | None:
     page = item.number(tags.CODE_PAGE)
     if page and page not in (1200, 1201, 20127):  # these say nothing of 8-bit text
         return page

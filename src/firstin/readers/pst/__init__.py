@@ -70,6 +70,10 @@ def _store_problems(store: Store, catalog: Catalog) -> list[Problem]:
         problems.append(Problem("error", "damaged", "the store's header fails its checksum"))
     if store.file.size < store.header.size:
         problems.append(Problem("error", "cut short", f"{store.file.size:,} of {store.header.size:,} bytes are there"))
+    try:
+        store.blocks.check_root()  # a fault in the index of nodes is told by the scan
+    except Unreadable as error:
+        problems.append(problem_of(error))
     return problems + list(dict.fromkeys(catalog.problems))
 
 
@@ -77,10 +81,10 @@ def _entry(store: Store, catalog: Catalog, row: Row, path: str | None) -> Entry 
     entry = Entry(row[0], UNLISTED if path is None else path)
     store.start_item()
     try:
-        node = Node(store, row[1], row[2], catalog.names)
-        node.charset = catalog.charset
-        entry.message = message = read_message(node, store.limits)
-    except Unreadable as error:
+        entry.message = message = read_message(Node(store, row[1], row[2], catalog.names), store.limits)
+    except OSError:  # the fault is with the disk, not the message
+        raise
+    except Exception as error:
         entry.problem = problem_of(error)
         return entry
     if message.details == _FREE_BUSY and not (message.texts or message.attachments or message.problems):

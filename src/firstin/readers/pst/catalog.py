@@ -6,21 +6,25 @@ It takes four bytes a message, and a process reads it once for all the spans tha
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
 from firstin.errors import Unreadable
 from firstin.mail.charsets import legible
 from firstin.model import Problem, Span, problem_of
 from firstin.readers.mapi import codepages, tags
+from firstin.readers.mapi.message import code_page_of
 from firstin.readers.mapi.names import ENTRIES, GUIDS, STRINGS, Name, read_names
 from firstin.readers.mapi.properties import damaged
 from firstin.readers.pst.heap import Table
+from firstin.readers.pst.index import ALL_NODES
 from firstin.readers.pst.items import Node
+from firstin.readers.pst.layout import ANSI
 from firstin.readers.pst.store import Store
 
 # 2.2.2.1: the kind of a node is in the low five bits of its id.
 FOLDER, SEARCH_FOLDER, MESSAGE, CONFIGURATION, _SUBFOLDERS, _CONTENTS = 0x02, 0x03, 0x04, 0x08, 0x0D, 0x0E
-_MESSAGE_STORE, _NAME_MAP, _ROOT = 0x21, 0x61, 0x122
-_STORE_CODE_PAGE = 0x66C3
+_NAME_MAP, _ROOT = 0x61, 0x122
 _LONGEST_PATH = 4000
 
 
@@ -28,7 +32,7 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self.problems: list[Problem] = []
         self.unlistable: dict[int, str] = {}  # the paths of folders whose list of messages cannot be read
-        self.charset = self._read_charset(store)
+        self._charset = codepages.charset_of(_code_page(store) if store.layout is ANSI else codepages.WESTERN)
         self._folders = list(self._walk(store))
         self._names: dict[Name, int] | None = None
         try:
@@ -48,12 +52,6 @@ class Catalog:
         for path, ids in reversed(self._folders):
             paths |= dict.fromkeys(ids[bisect_left(ids, span[0]) : bisect_left(ids, span[1])], path)
         return paths
-
-    def _read_charset(self, store: Store) -> str:
-        try:
-            return codepages.charset_of(_node(store, _MESSAGE_STORE).number(_STORE_CODE_PAGE) or codepages.WESTERN)
-        except Unreadable:  # it holds no evidence
-            return codepages.charset_of(codepages.WESTERN)
 
     def _walk(self, store: Store) -> Iterator[tuple[str, "array[int]"]]:
         waiting, seen = [(_ROOT, "")], {_ROOT}
@@ -75,7 +73,7 @@ class Catalog:
     def _name(self, store: Store, folder: int) -> str:
         try:
             node = _node(store, folder)
-            node.charset = self.charset
+            node.charset = self._charset
             return legible(node.text(tags.DISPLAY_NAME))
         except Unreadable as error:
             self.problems.append(problem_of(error, f"[folder {folder}]"))
@@ -86,6 +84,16 @@ def catalog_of(store: Store) -> Catalog:
     catalog: Catalog = store.file.kept.get("catalog") or Catalog(store)
     store.file.kept["catalog"] = catalog
     return catalog
+
+
+def _code_page(store: Store) -> int:
+    """Nothing says in which code page an ANSI store names its folders, so its first messages are asked."""
+    messages = (row for row, _ in store.nodes.scan(ALL_NODES, lambda _: None) if row[0] & 0x1F == MESSAGE)
+    for row in islice(messages, 20):
+        with suppress(Unreadable):
+            if page := code_page_of(Node(store, row[1], row[2])):
+                return page
+    return codepages.WESTERN
 
 
 def _node(store: Store, node_id: int) -> Node:

@@ -10,6 +10,7 @@ PROPERTY_LIST, TABLE = 0xBC, 0x7C
 _HEAP, _TREE = 0xEC, 0xB5
 _TREE_HEADER = Struct("<4BI")  # type, key size, value size, levels, root
 _TABLE_HEADER = Struct("<xB4xHHII4x")  # columns, end of cells, row size, row index, rows
+_MOST_ROWS = 100_000
 _PAIR = Struct("<HH").unpack_from
 
 
@@ -91,6 +92,8 @@ class Table(Heap):
         size, flags_at, count = self._row_size, self._flags_at, len(self._index) // self._record_size
         if not count:
             return
+        if count > _MOST_ROWS:
+            raise damaged("a table lists more recipients than any message has")
         described = self.root[_TABLE_HEADER.size : _TABLE_HEADER.size + 8 * self._width]
         if len(described) < 8 * self._width or not size:
             raise damaged("a table is malformed")

@@ -37,6 +37,9 @@ class Index:
         self._branch = Struct(f"<{key}2{layout.wide}")
         self._leaf = Struct(f"<{key}2{layout.wide}I" if kind == NODES else f"<2{layout.wide}H")
 
+    def check_root(self) -> None:
+        self._page(self._root, _HIGHEST)
+
     def leaf_of(self, key: int) -> list[Row]:
         """The rows of the only leaf that can hold the key."""
         place, above = self._root, _HIGHEST

@@ -27,7 +27,7 @@ class Store:
         self.header = read_header(file.head)
         self.layout = layout = self.header.layout
         self.nodes = Index(file, layout, NODES, self.header.node_root)
-        self._blocks = Index(file, layout, BLOCKS, self.header.block_root)
+        self.blocks = Index(file, layout, BLOCKS, self.header.block_root)
         self._places: dict[int, Row] = {}
         self.limits, self._spent = Limits(), 0
 
@@ -130,7 +130,7 @@ class Store:
         if block_id not in self._places:
             if len(self._places) > _CACHED_BLOCKS:
                 self._places.clear()
-            for row in self._blocks.leaf_of(block_id):
+            for row in self.blocks.leaf_of(block_id):
                 self._places[row[0]] = row
             if block_id not in self._places:
                 raise damaged("a block is missing from the index")

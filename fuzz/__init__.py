@@ -1,0 +1,1 @@
+"""Fuzzes the parsers with atheris: `python -m fuzz pst --seconds 40`."""
