@@ -1,6 +1,5 @@
 """Reach the database that STORE names. All that differs between SQLite and PostgreSQL is here."""
 
-import logging
 import os
 import re
 import sqlite3
@@ -18,11 +17,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import JSONB
 
 from firstin.errors import FirstinError, UsageError
+from firstin.progress import say
 
 STORE_FILE = "hashes.sqlite"
 StoreAddress = str | os.PathLike[str] | sa.URL
-
-_log = logging.getLogger("firstin")
 
 
 class Database(ABC):
@@ -85,7 +83,7 @@ class SQLite(Database):
                 if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
                     raise
             if attempt == 2000:
-                _log.warning("%s: waiting for another program that is writing to the store.", self.name)
+                say(f"Another program is writing to {self.name}. Waiting for it.")
             sleep(0.005)
 
     def among(self, column: sa.Column[Any], values: Sequence[Any]) -> sa.ColumnElement[bool]:
@@ -177,7 +175,7 @@ def find_database(store: StoreAddress) -> Database:
     elif not os.fspath(store):
         raise UsageError("STORE is empty. Give a folder or a database URL.")
     else:
-        return SQLite(Path(store) / STORE_FILE, os.fspath(store))
+        return SQLite(Path(os.path.expanduser(store)) / STORE_FILE, os.fspath(store))
     kind = url.get_backend_name().lower()
     if kind in ("postgresql", "postgres"):
         return PostgreSQL(url)

@@ -1,11 +1,11 @@
 """Batches in, committed verdicts out: what the command and the Python function share."""
 
-import logging
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
 from firstin.errors import UsageError
+from firstin.progress import say
 from firstin.router.config import Config
 from firstin.router.databases import StoreAddress
 from firstin.router.hashes import calculate_hashes
@@ -17,8 +17,6 @@ from firstin.router.store import Store
 from firstin.router.streams import Stream
 
 _FILES_IN_BATCH = 1000  # reading files is slow, and no answer leaves before its whole batch is read
-
-_log = logging.getLogger("firstin")
 
 
 class Routed(NamedTuple):
@@ -78,10 +76,7 @@ class Router:
             repeated += known[max(0, last.start - self._position) :]
             self._position += len(known)
         stream.check_replay(self._position)
-        _log.warning(
-            'The stream "%s" resumes at line %d. The answers up to line %d are the stored ones.',
-            *(stream.name, last.start + 1, last.end),
-        )
+        say(f'The stream "{stream.name}" resumes at line {last.start + 1}. Answers up to line {last.end} are repeats.')
         yield Routed(last.start, repeated, list(map(self._reader.read, repeated)), last.verdicts, last.offsets, True)
         return ahead
 

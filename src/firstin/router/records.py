@@ -135,6 +135,8 @@ def parse_line(line: bytes) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise BadRecord(f"malformed line: byte {error.start + 1} is not UTF-8. Save the input as UTF-8") from None
     except json.JSONDecodeError as error:
+        if b"}\r{" in line:
+            raise BadRecord("malformed line: its records end in CR alone. Save the input with LF or CRLF") from None
         raise BadRecord(
             f"malformed line: not JSON at column {error.colno} ({error.msg}). Each line must be one whole JSON object"
         ) from None

@@ -67,7 +67,8 @@ class Store:
     def rows_with(self, detail: str, value: str, limit: int) -> list[Row]:
         column = self.table.c[detail]
         start = schema.indexed_start(column) == value[: schema.INDEXED_LENGTH]
-        return self._rows(self.table.select().where(start, column == value).limit(limit))
+        # Given a plain `column = value`, SQLite puts the value into the other term too, and then finds no index.
+        return self._rows(self.table.select().where(start, column.concat("") == value).limit(limit))
 
     def write(self, dropped: Collection[int], added: Collection[Row]) -> None:
         if dropped:
