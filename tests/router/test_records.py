@@ -174,7 +174,7 @@ def test_line_over_the_limit_fails_and_one_at_the_limit_passes(folder):
     assert brief(after) == "duplicate of a"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 def test_input_as_windows_saves_it(folder, encoding):
     data = f'{{"Reference": "é", "HASH": "{ONE}"}}\r\n\r\n  {{"reference": "b", "hash": "{ONE}"}} '.encode(encoding)
     answers = parsed(folder.pipe(data[at : at + 7] for at in range(0, len(data), 7)))

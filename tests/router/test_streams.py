@@ -1,4 +1,7 @@
+import gc
+import io
 import random
+import tracemalloc
 from collections import Counter
 from contextlib import ExitStack
 from queue import Queue
@@ -135,3 +138,23 @@ def test_two_routers_cannot_share_a_stream_name(store):
     with pytest.raises(FirstinError, match="another router"):
         next(late)
     assert store.send(doc("c", 2)) == ["success"]
+
+
+def test_memory_does_not_grow_with_the_stream(folder):
+    """With the collector held back, as the command holds it."""
+    held = []
+
+    class Scales(io.RawIOBase):
+        def write(self, data):
+            held.append(tracemalloc.get_traced_memory()[0])
+            return len(data)
+
+    chunks = [jsonl(doc(f"{batch}-{n}" + "x" * 900, n) for n in range(200)).encode() for batch in range(30)]
+    gc.disable()
+    tracemalloc.start()
+    try:
+        route_lines(folder.address, chunks, Scales(), batch_size=200)
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert max(held[20:]) - max(held[:10]) < 5 * len(chunks[0])

@@ -23,8 +23,10 @@ def route(call: Call) -> int:
     if call.print_config:
         print(default_config(), end="")
         return DONE
-    if call.store is None:
-        raise UsageError("route needs a STORE, a folder or a database URL: firstin route STORE < records.jsonl")
+    if call.store is None or sys.stdin is None:
+        raise UsageError(
+            "route needs a STORE (a folder or a database URL) and input: firstin route STORE < records.jsonl"
+        )
     if sys.stdin.isatty():
         print("firstin: reading records from the keyboard, one JSON object a line.", file=sys.stderr)
     # A batch is many small objects with no cycles among them, which the collector would walk again and again.

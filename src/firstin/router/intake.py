@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 64 << 20
 BATCH_SIZE = 50_000
 _BATCH_BYTES = 16 << 20
 _OVERLONG_SHOWN_BYTES = 1000
+_WIDE_STARTS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\0")  # other bytes are just a malformed first line
 _PADDING = b" \t\r\n"
 
 T = TypeVar("T")
@@ -52,8 +53,8 @@ def split_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     # Windows PowerShell saves UTF-16.
     first = next(chunks, b"")
-    encoding = json.detect_encoding(first)
-    if encoding not in ("utf-16", "utf-32"):
+    encoding = json.detect_encoding(first) if first.startswith(_WIDE_STARTS) else "utf-8"
+    if encoding.startswith("utf-8"):
         yield from chain([first], chunks)
         return
     try:

@@ -1,5 +1,6 @@
 """Route JSON Lines from bytes to bytes, as the command does."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
@@ -39,4 +40,5 @@ def route_lines(
             counts["orphans"] += sum(map(len, map(attrgetter("orphans"), batch.verdicts)))
             counts["reason"] += sum(map(bool, map(attrgetter("reason"), batch.verdicts)))
             del batch  # or it would stay in memory beside the next
+            gc.collect(1)  # SQLAlchemy's spent statements are few objects in cycles, and hold a batch's keys
     return counts
