@@ -1,0 +1,84 @@
+"""The cases by name, and their groups. A case makes its inputs and says what to compare; it times nothing itself."""
+
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks.bench import EMAILS, SMALL_FILES, Bench
+from benchmarks.cases import commands, loading, publishing, reloading
+from benchmarks.table import Comparison
+
+Case = Callable[[Bench], list[Comparison]]
+
+ITEMS = 1_000_000
+
+# Targets are set at the larger size, where start-up no longer decides the ratio.
+USUAL: dict[str, Case] = {
+    "eml": partial(loading.internet_mail, count=EMAILS, form="eml"),
+    "rerun": partial(reloading.rerun, count=EMAILS),
+    "api": partial(reloading.api, count=EMAILS),
+    "dagster": partial(reloading.dagster, count=EMAILS),
+    "cores": partial(loading.two_cores, count=EMAILS),
+    "verify": partial(commands.verify, count=EMAILS),
+    "maildir": partial(loading.internet_mail, count=EMAILS, form="maildir"),
+    "mbox": partial(loading.internet_mail, count=EMAILS, form="mbox"),
+    "enron": loading.enron,
+    "pst": partial(loading.pst, count=loading.EMAILS_IN_2_GB_PST // 10),
+    "msg": partial(loading.msg, count=1_000),
+    "zip": partial(loading.zipped, count=5_000),
+    "files": partial(loading.loose, count=1_000, mix="mixed"),
+    "partial": partial(loading.partial_hash, count=12),
+    "small-files": partial(loading.loose, count=SMALL_FILES, mix="small"),
+    "natives": partial(commands.natives, count=SMALL_FILES),
+}
+TENFOLD: dict[str, Case] = {
+    "eml-x10": partial(loading.internet_mail, count=10 * EMAILS, form="eml", at_least=3),
+    "rerun-x10": partial(reloading.rerun, count=10 * EMAILS, has_targets=True),
+    "api-x10": partial(reloading.api, count=10 * EMAILS),
+    "dagster-x10": partial(reloading.dagster, count=10 * EMAILS, within=1.3),
+    "cores-x10": partial(loading.two_cores, count=10 * EMAILS),
+    "verify-x10": partial(commands.verify, count=10 * EMAILS),
+    "maildir-x10": partial(loading.internet_mail, count=10 * EMAILS, form="maildir"),
+    "mbox-x10": partial(loading.internet_mail, count=10 * EMAILS, form="mbox", at_least=5),
+    "pst-x10": partial(loading.pst, count=loading.EMAILS_IN_2_GB_PST, at_least=2),
+    "msg-x10": partial(loading.msg, count=10_000, at_least=5),
+    "zip-x10": partial(loading.zipped, count=50_000),
+    "files-x10": partial(loading.loose, count=10_000, mix="mixed", has_targets=True),
+    "partial-x10": partial(loading.partial_hash, count=120, at_least=1),
+    "small-files-x10": partial(loading.loose, count=10 * SMALL_FILES, mix="small"),
+    "natives-x10": partial(commands.natives, count=10 * SMALL_FILES),
+}
+COMMANDS: dict[str, Case] = {
+    "start-up": partial(commands.start_up, count=EMAILS),
+    "explain": partial(commands.explain, items=ITEMS),
+    "export": partial(commands.export_dat, items=ITEMS),
+    "html-report": partial(commands.html_report, items=ITEMS),
+    "what-if": partial(commands.what_if, items=ITEMS),
+    "remove": partial(commands.remove, items=ITEMS),
+    "exclude": partial(commands.exclude, items=ITEMS, rows=20_000_000),
+}
+SKEW: dict[str, Case] = {
+    "mbox-2gb": loading.one_mbox,
+    "huge-mailbox": loading.huge_beside_small,
+    "one-group": loading.one_group,
+    "custodians": partial(loading.many_custodians, count=EMAILS),
+}
+LARGE: dict[str, Case] = {
+    "publish": partial(publishing.publish, items=ITEMS),
+    "publish-x10": partial(publishing.publish_tenfold, items=10 * ITEMS),
+    "add-to-large": partial(publishing.add_to_large, items=10 * ITEMS),
+}
+OTHERS: dict[str, Case] = {
+    "eml-100k": partial(loading.internet_mail, count=100_000, form="eml", at_least=2),
+    "natives-1m": partial(commands.natives, count=ITEMS),
+}
+CASES = USUAL | TENFOLD | COMMANDS | SKEW | LARGE | OTHERS
+
+ROUTING = "routing"  # a program of its own, which prints its own rows
+GROUPS = {
+    "usual": [*USUAL],
+    "tenfold": [*TENFOLD],
+    "commands": [*COMMANDS],
+    "skew": [*SKEW],
+    "large": [*LARGE],
+    "all": [*USUAL, *TENFOLD, *COMMANDS, *SKEW, *LARGE, ROUTING],
+}

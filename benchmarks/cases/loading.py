@@ -1,0 +1,130 @@
+"""`firstin add` on each format, beside its peers."""
+
+import tarfile
+from pathlib import Path
+
+import psutil
+
+from benchmarks import peers
+from benchmarks.bench import SMALL_FILES, Bench, Skipped
+from benchmarks.generate import Counts
+from benchmarks.generate.mail import write_copies
+from benchmarks.measure import FIRSTIN, Contender
+from benchmarks.product import add_command, first_load, other_load
+from benchmarks.table import GB, Comparison
+
+EMAILS_IN_2_GB = 56_000
+EMAILS_IN_2_GB_PST = 56_000
+ENRON = Counts(families=8586, uniques=4475, custodian_duplicates=4053, items=8586)
+
+
+def internet_mail(bench: Bench, count: int, form: str, at_least: float | None = None) -> list[Comparison]:
+    mail = bench.mail(form, count)
+    label = {"eml": "EML files", "mbox": "mbox", "maildir": "Maildir"}[form]
+    ours, peer = first_load(bench, mail), peers.mdedup(bench, mail, form)
+    return [Comparison(label, mail.describe("emails"), ours, peer, at_least, reads=[mail.path])]
+
+
+def enron(bench: Bench) -> list[Comparison]:
+    archive = bench.corpus / "enron-3-custodians.tar.xz"
+    if not archive.exists():
+        raise Skipped(f"no {archive.name} in the folder that --corpus names")
+
+    def unpack(root: Path) -> Counts:
+        with tarfile.open(archive) as tar:
+            # One level up, so that the custodians are at the top; and as .eml, the only name mail-deduplicate reads.
+            members = (each.replace(name=f"{each.name.partition('/')[2]}.eml") for each in tar if each.isfile())
+            tar.extractall(root, members, filter="data")
+        return ENRON
+
+    mail = bench.input("enron", unpack)
+    ours, peer = first_load(bench, mail), peers.mdedup(bench, mail, "eml", same_rules=False)
+    return [Comparison("Enron sample", mail.describe("emails"), ours, peer, 1, reads=[mail.path], least_repeats=3)]
+
+
+def one_mbox(bench: Bench) -> list[Comparison]:
+    mail = bench.mail("mbox", EMAILS_IN_2_GB, custodians=1)
+    return [Comparison("One mbox", mail.describe("emails"), first_load(bench, mail), under_bytes=GB, reads=[mail.path])]
+
+
+def pst(bench: Bench, count: int, at_least: float | None = None) -> list[Comparison]:
+    mail = bench.mail("pst", count, custodians=1)
+    ours = first_load(bench, mail)
+    return [
+        Comparison("One PST", mail.describe("emails"), ours, peer, at_least, under_bytes=GB, reads=[mail.path])
+        for peer in (peers.readpst(mail, bench.scratch("readpst")), peers.libpff_loop(mail))
+    ]
+
+
+def msg(bench: Bench, count: int, at_least: float | None = None) -> list[Comparison]:
+    mail = bench.mail("msg", count)
+    ours, peer = first_load(bench, mail), peers.extract_msg_loop(bench, mail)
+    return [Comparison("MSG files", mail.describe("emails"), ours, peer, at_least, reads=[mail.path])]
+
+
+def zipped(bench: Bench, count: int) -> list[Comparison]:
+    mail = bench.mail("zip", count)
+    ours = first_load(bench, mail)
+    return [Comparison("EML in ZIP files", mail.describe("emails"), ours, peers.unzip(mail), reads=[mail.path])]
+
+
+def loose(bench: Bench, count: int, mix: str, has_targets: bool = False) -> list[Comparison]:
+    files = bench.files(mix, count)
+    ours, size = first_load(bench, files), files.describe("files")
+    return [
+        Comparison(f"Loose files, {mix}", size, ours, peer, at_least if has_targets else None, reads=[files.path])
+        for peer, at_least in ((peers.hashdeep(files), 2), (peers.md5sums(files), 0.8))
+    ]
+
+
+def partial_hash(bench: Bench, count: int, at_least: float | None = None) -> list[Comparison]:
+    files, matter = bench.files("large", count), bench.scratch("partial")
+    setup = [FIRSTIN, "init", str(matter), "--hash", "partial"]
+    ours = other_load("firstin add, partial", add_command(matter, files), matter, files.counts, setup=setup)
+    return [
+        Comparison(
+            "Large files, confirmed `partial`", files.describe("files"), ours, peer, at_least, reads=[files.path]
+        )
+        for peer in (peers.fclones(bench, files), peers.jdupes(files))
+    ]
+
+
+def two_cores(bench: Bench, count: int) -> list[Comparison]:
+    """The whole command, so its start-up and publishing count against the ratio."""
+    cores = psutil.Process().cpu_affinity() if hasattr(psutil.Process, "cpu_affinity") else []
+    if len(cores) < 2:
+        raise Skipped("this needs two cores that a process can be pinned to")
+    mail, matter = bench.mail("eml", count), bench.scratch("pinned")
+
+    def pinned(name: str, number: int) -> Contender:
+        command = [*add_command(matter, mail), "--workers", number]
+        return other_load(name, command, matter, mail.counts, cores=cores[:number])
+
+    two = first_load(bench, mail) if len(cores) == 2 else pinned("two cores", 2)
+    return [Comparison("Two cores", mail.describe("emails"), two, pinned("one core", 1), 1.7, reads=[mail.path])]
+
+
+def huge_beside_small(bench: Bench) -> list[Comparison]:
+    mail, files = bench.mail("mbox", EMAILS_IN_2_GB, custodians=1), bench.files("small", SMALL_FILES)
+    matter, manifest = bench.scratch("skew"), bench.scratch("manifest.csv")
+    homes = [*sorted(files.path.iterdir()), *mail.path.iterdir()]  # the mailbox comes last, which is the worst order
+    manifest.parent.mkdir(parents=True, exist_ok=True)
+    manifest.write_text("path,custodian\n" + "".join(f'"{home}",{home.name}\n' for home in homes), encoding="utf-8")
+    counts = Counts(*map(sum, zip(mail.counts, files.counts, strict=True)))
+    ours = other_load("firstin add", [FIRSTIN, "add", matter, "--manifest", manifest], matter, counts)
+    size = f"{mail.describe('emails')}, and {files.describe('files')}"
+    label, reads = "One huge mbox beside small files", [mail.path, files.path]
+    return [Comparison(label, size, ours, first_load(bench, mail), peer_label="the mbox alone", reads=reads)]
+
+
+def one_group(bench: Bench) -> list[Comparison]:
+    count = bench.scaled(1_000_000)
+    mail = bench.input(f"copies-{count}", lambda root: write_copies(root, bench.seed, count))
+    return [Comparison("One group of copies", mail.describe("emails"), first_load(bench, mail), reads=[mail.path])]
+
+
+def many_custodians(bench: Bench, count: int) -> list[Comparison]:
+    many, few = bench.mail("eml", count, custodians=500), bench.mail("eml", count)
+    ours, peer = first_load(bench, many), first_load(bench, few)
+    size, reads = many.describe("emails"), [many.path, few.path]
+    return [Comparison("500 custodians", size, ours, peer, peer_label="the same mail of 10 custodians", reads=reads)]
