@@ -1,5 +1,6 @@
 """Outlook's single-message files ([MS-OXMSG])."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
 from struct import iter_unpack, unpack_from
@@ -91,18 +92,16 @@ class _File(Compound):
 
     @cached_property
     def names(self) -> dict[Name, int]:
-        return read_names(self._name_stream(GUIDS), self._name_entries, self._name_stream(STRINGS))
+        return read_names(self._name_stream(GUIDS), self._name_stream(ENTRIES), self._name_stream(STRINGS))
 
-    def may_name(self, name: Name) -> bool:
-        """Saves reading through the map for a number that it plainly lacks."""
-        try:
-            return not isinstance(name[1], int) or name[1].to_bytes(4, "little") in self._name_entries
-        except Unreadable:
-            return False
-
-    @cached_property
-    def _name_entries(self) -> bytes:
-        return self._name_stream(ENTRIES)
+    def named(self, name: Name) -> int | None:
+        """Each file has a map of its own, which is not worth reading through for one number."""
+        if not isinstance(name[1], int):
+            return self.names.get(name)
+        entries = self._name_stream(ENTRIES)
+        found = re.finditer(re.escape(name[1].to_bytes(4, "little")), entries)
+        likely = b"".join(entries[one.start() : one.start() + 8] for one in found if not one.start() % 8)
+        return read_names(self._name_stream(GUIDS), likely, b"").get(name) if likely else None
 
     def _name_stream(self, tag: int) -> bytes:
         storage = self.children(0).get(_NAME_MAP)
@@ -149,7 +148,7 @@ class _Storage(Item):
         return self._file.names
 
     def named(self, name: Name) -> int | None:
-        return super().named(name) if self._file.may_name(name) else None
+        return self._file.named(name)
 
     def recipients(self) -> list[Item]:
         return [open_row() for open_row in self._parts(_RECIPIENT, 16)]

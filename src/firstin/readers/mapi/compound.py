@@ -3,6 +3,7 @@
 libolecf's binding does not give a storage's class id, which is part of an OLE object's content.
 """
 
+from functools import lru_cache
 from struct import Struct, unpack, unpack_from
 from typing import Protocol
 
@@ -37,7 +38,7 @@ class Compound:
         self._sectors = (len(data) - 1) >> shift
         self._size_mask = 0xFFFFFFFF if shift == 9 else (1 << 64) - 1  # old writers left the upper half unset
         # Streams may share sectors only in a damaged file, which must not be read without end.
-        self._allowance = 4 * len(data) + (1 << 16)
+        self._allowance = 4 * len(data) + (1 << 20)
         self._table = _numbers(self._whole_sectors(self._table_sectors(head, tables, more)))
         self._entries = list(ENTRY.iter_unpack(self._whole_sectors(self._chain(directory))))
         if not self._entries or self._entries[0][2] != ROOT:
@@ -65,7 +66,7 @@ class Compound:
                 raise Unreadable("damaged", "the compound file's directory is broken")
             placed.add(number)
             entry = entries[number]
-            found[entry[0][: entry[1] - 2].decode("utf-16-le", "backslashreplace")] = number
+            found[_name(entry[0], entry[1])] = number
             waiting += entry[4:6]
         self._children[storage] = found
         return found
@@ -130,6 +131,11 @@ class Compound:
             *listed, more = _numbers(self._whole_sectors([more]))
             sectors += listed
         return [sector for sector in sectors[:count] if sector <= LAST_SECTOR]
+
+
+@lru_cache(maxsize=4096)  # MSG files use the same few names again and again
+def _name(written: bytes, size: int) -> str:
+    return written[: size - 2].decode("utf-16-le", "backslashreplace")
 
 
 def _follow(table: tuple[int, ...], sector: int, most: int) -> list[int]:

@@ -104,7 +104,10 @@ def _subject(item: Item) -> str | None:
 
 
 def _is_header_only(item: Item) -> bool:
-    tag = item.named(HEADER_ONLY)
+    try:
+        tag = item.named(HEADER_ONLY)
+    except Unreadable:  # ordinary mail can be read in full without the map of names
+        return False
     return tag is not None and bool(item.number(tag))
 
 

@@ -51,7 +51,7 @@ def person_of_entry_id(entry_id: bytes, charset: str) -> Person:
 
 def _person(row: Properties, ids: tuple[int, ...], smtp_of: dict[str, str]) -> Person:
     name_tag, _, address_tag, smtp_tag, entry_tag = ids
-    name, smtp = row.text(name_tag), row.text(smtp_tag).strip()
+    name, smtp = row.text(name_tag), row.text(smtp_tag).strip() if smtp_tag in row.index else ""
     try:
         address = row.text(address_tag).strip()
     except Unreadable:  # nothing is lost if the entry id repeats it

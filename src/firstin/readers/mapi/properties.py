@@ -1,6 +1,7 @@
 """The properties of a message, recipient or attachment, each read only when it is asked for."""
 
 from abc import ABC, abstractmethod
+from codecs import utf_16_le_decode
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -44,9 +45,15 @@ class Properties(ABC):
 
     def text(self, tag: int) -> str:
         found = self.index.get(tag)
-        if not found or found[0] not in (UNICODE, STRING8):
+        if not found or (found[0] != UNICODE and found[0] != STRING8):
             return ""
-        return decode(self.value(tag), UTF16 if found[0] == UNICODE else self.charset).rstrip("\0")
+        if found[0] == STRING8:
+            return decode(self.value(tag), self.charset).rstrip("\0")
+        data = self.value(tag)
+        try:  # several times quicker than finding the codec by its name
+            return utf_16_le_decode(data, None, True)[0].rstrip("\0")
+        except UnicodeDecodeError:
+            return decode(data, UTF16).rstrip("\0")
 
 
 class Item(Properties):
@@ -60,11 +67,7 @@ class Item(Properties):
     def names(self) -> dict[Name, int]: ...
 
     def named(self, name: Name) -> int | None:
-        """For ordinary mail, which can be read in full even where the map of names cannot."""
-        try:
-            return self.names().get(name)
-        except Unreadable:
-            return None
+        return self.names().get(name)
 
     @abstractmethod
     def recipients(self) -> Sequence[Properties]: ...

@@ -1,9 +1,9 @@
 """A store's messages, recipients and attachments, as the MAPI layer asks for them ([MS-PST] 2.4)."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
-from struct import iter_unpack, unpack_from
+from struct import Struct, unpack_from
 
 from firstin.readers.mapi import tags
 from firstin.readers.mapi.fields import REPORT_FIELDS
@@ -19,14 +19,19 @@ _REPORT_COLUMNS = [tag for (tag,) in REPORT_FIELDS.values() if isinstance(tag, i
 _RECIPIENT_COLUMNS = frozenset((tags.RECIPIENT_TYPE, *tags.RECIPIENT, *_REPORT_COLUMNS))
 
 
+@lru_cache(maxsize=512)
+def _property_list(count: int) -> Struct:
+    return Struct("<" + "HHI" * count)  # id, type, and the value or where it lies
+
+
 class _OnHeap(Properties):
     heap: Heap
 
     def value(self, tag: int) -> bytes:
         kind, where = self.index[tag]
-        if isinstance(where, bytes):
-            return where
-        return bytes(where.to_bytes(4, "little")[: _INLINE[kind]]) if kind in _INLINE else self.heap.get(where)
+        if kind not in _INLINE and type(where) is int:
+            return self.heap.get(where)
+        return bytes(where if isinstance(where, bytes) else where.to_bytes(4, "little")[: _INLINE[kind]])
 
 
 class _Row(_OnHeap):
@@ -43,9 +48,10 @@ class Node(_OnHeap, Item):
         self.heap = heap = Heap(store, data_block, subnode_block, PROPERTY_LIST)
         self._names = names
         records, size = heap.records(heap.root, 2)
-        if size != 8:
+        if size != 8 or len(records) > 8 << 16:
             raise damaged("a list of properties is malformed")
-        self.index = {tag: (kind, where) for tag, kind, where in iter_unpack("<HHI", records)}
+        cells = _property_list(len(records) // 8).unpack(records)
+        self.index = dict(zip(cells[::3], zip(cells[1::3], cells[2::3], strict=True), strict=True))
 
     def values(self, tag: int) -> list[bytes]:
         data = self.value(tag)

@@ -1,8 +1,9 @@
 """A store's blocks, checked and decoded, and the trees that join them into a node's data ([MS-PST] 2.2.2.8)."""
 
-import zlib
 from struct import Struct, iter_unpack, unpack_from
 from typing import IO
+
+from zlib_ng import zlib_ng
 
 from firstin.model import Limits
 from firstin.readers.mapi.checksum import checksum
@@ -123,7 +124,9 @@ class Store:
             data = _inflate(data, full)
         if block_id & _INTERNAL or not self.header.encoding:
             return data
-        return data.translate(BACKWARD) if self.header.encoding == PERMUTE else cycle(data, block_id)
+        if self.header.encoding == PERMUTE:
+            return bytes(bytearray(data).translate(BACKWARD))  # less work than bytes.translate, copies and all
+        return cycle(data, block_id)
 
     def _place(self, block_id: int) -> Row:
         block_id &= ~1  # reserved
@@ -139,8 +142,8 @@ class Store:
 
 def _inflate(data: bytes, size: int) -> bytes:
     try:
-        full = zlib.decompressobj().decompress(data, size + 1)
-    except zlib.error:
+        full = zlib_ng.decompressobj().decompress(data, size + 1)
+    except zlib_ng.error:
         full = b""
     if len(full) != size:
         raise damaged("a compressed block does not expand to its size")
