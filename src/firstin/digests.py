@@ -35,7 +35,9 @@ def shown_digest(data: bytes, algorithm: str) -> bytes:
 def digest_bytes(data: bytes, algorithm: str) -> Digests:
     if len(data) > SAMPLE_SIZE:
         return digest_chunks([data], len(data), algorithm)
-    return Digests(md5(data), blake3(data).digest(), None, None if algorithm == "md5" else shown_digest(data, algorithm))
+    return Digests(
+        md5(data), blake3(data).digest(), None, None if algorithm == "md5" else shown_digest(data, algorithm)
+    )
 
 
 def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests:
@@ -53,7 +55,9 @@ def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests
             if -BLOCK < offset - position < len(chunk):
                 sample.update(chunk[max(offset - position, 0) : offset + BLOCK - position])
         position += len(chunk)
-    return Digests(plain.digest(), strong.digest(), sample.digest() if blocks else None, shown.digest() if shown else None)
+    return Digests(
+        plain.digest(), strong.digest(), sample.digest() if blocks else None, shown.digest() if shown else None
+    )
 
 
 def digest_sample(head: bytes, stream: IO[bytes], size: int, algorithm: str) -> Digests:

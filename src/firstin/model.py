@@ -1,5 +1,6 @@
 """What every reader produces, whatever the format: messages, their parts, and the entries of containers."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple, Protocol
@@ -48,6 +49,14 @@ def problem_of(error: Exception, location: str | None = None) -> Problem:
     if isinstance(error, Unreadable):
         return Problem("error", error.reason, error.detail, location)
     return Problem("error", "damaged", f"{type(error).__name__}: {error}"[:300], location)
+
+
+def problems_text(problems: list[Problem]) -> str | None:
+    """As the ledger stores them."""
+    if not problems:
+        return None
+    text = json.dumps([problem._asdict() for problem in problems], ensure_ascii=False)
+    return text.encode("utf-8", "replace").decode()
 
 
 class Text(NamedTuple):

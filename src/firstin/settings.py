@@ -49,6 +49,7 @@ class Settings:
     confirm: bool = _setting(True, "Under partial: read files in full when their samples match, for an exact result.")
     algorithm: str = _setting("md5", "A file's dedup_key: md5, sha1 or sha256. An email's is always MD5.")
     workers: int = _setting(0, "Processes that read and hash. 0 is one for each core.")
+    memory_mb: int = _setting(1200, "Memory for ranking and publishing. What does not fit spills to the matter's disk.")
     scheduler: str = _setting("", 'A Dask scheduler to read on instead, such as "tcp://scheduler.example:8786".')
     schedule: str = _setting("", 'When Dagster looks at watched sources again: a cron line, such as "0 2 * * *".')
     timezone: str = _setting("UTC", 'The zone of that line, such as "Europe/Berlin".')
@@ -87,7 +88,9 @@ _DEFAULTS = asdict(Settings())
 
 def _checked(name: str, value: Any) -> Any:
     if name not in _DEFAULTS:
-        raise UsageError(f'unknown setting "{name}".{did_you_mean(name, _DEFAULTS)} Choose from: {", ".join(_DEFAULTS)}.')
+        raise UsageError(
+            f'unknown setting "{name}".{did_you_mean(name, _DEFAULTS)} Choose from: {", ".join(_DEFAULTS)}.'
+        )
     if name == "recipe":
         return _checked_recipe(value)
     kind = type(_DEFAULTS[name])

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from firstin import __version__
-from firstin.cli import handover, loading, reading, routing, serving
+from firstin.cli import auditing, handover, loading, reading, routing, serving
 from firstin.errors import FAILED, FirstinError
 
 INTERRUPTED = 130
@@ -20,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"firstin {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (loading, reading, handover, serving, routing):
+    for group in (loading, reading, handover, auditing, serving, routing):
         group.register(commands)
     return parser
 

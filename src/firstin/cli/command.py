@@ -11,6 +11,8 @@ else:
 
 Call = argparse.Namespace
 
+WAIT_SECONDS = 5  # for another writer, before a command gives up
+
 
 def command(
     commands: Commands, handler: Callable[[Call], int], *examples: str, on_matter: bool = True

@@ -1,5 +1,157 @@
-from firstin.cli.command import Commands
+"""The commands that load evidence: demo, init, add, run and relocate."""
+
+import argparse
+
+from firstin.cli.command import WAIT_SECONDS, Call, Commands, command
+from firstin.errors import DONE, FAILED, PARTLY_READ
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from firstin.folder import Folder
+    from firstin.load.ingest import Outcome
 
 
 def register(commands: Commands) -> None:
-    pass
+    parser = command(commands, demo, "demo", on_matter=False)
+    parser.add_argument("folder", metavar="DIR", nargs="?", default="firstin-demo", help="default: firstin-demo")
+
+    parser = command(commands, init, "init acme --recipe headers --hash partial")
+    parser.add_argument("--recipe", metavar="NAME|FIELD,…", help="the fields of an email's key (default: standard)")
+    parser.add_argument("--hash", metavar="full|partial|metadata", help="how much of a loose file is read")
+    parser.add_argument("--algorithm", metavar="md5|sha1|sha256", help="the digest in a file's dedup_key")
+    parser.add_argument("--confirm", action=argparse.BooleanOptionalAction, help="read matching samples' files in full")
+
+    parser = command(
+        commands,
+        add,
+        'add acme /mnt/laptop --custodian "Adler, Ann" --collection laptop',
+        "add acme /mnt/delivery --custodian-per-folder",
+        "add acme --manifest deliveries.csv",
+    )
+    parser.add_argument("path", metavar="PATH", nargs="?", help="a file or folder; it is only ever read")
+    parser.add_argument("--custodian", metavar="NAME", help="whose data it is")
+    parser.add_argument("--custodian-per-folder", action="store_true", help="each folder in PATH is a custodian")
+    parser.add_argument("--manifest", metavar="FILE", help="CSV or XLSX with the columns path, custodian, collection")
+    parser.add_argument("--collection", metavar="NAME", help="this delivery's name (default: the source's)")
+    parser.add_argument("--watch", action="store_true", help="let `run` look at it again")
+    _add_reading_options(parser)
+
+    parser = command(commands, run, "run acme", "run acme --rehash")
+    parser.add_argument("--rehash", action="store_true", help="read again what was hashed under other settings")
+    _add_reading_options(parser)
+
+    parser = command(commands, relocate, "relocate acme /mnt/old-drive /mnt/new-drive")
+    parser.add_argument("old", metavar="OLD", help="a source's path, or a folder above several")
+    parser.add_argument("new", metavar="NEW", help="where that is now")
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--accept-changes", action="store_true", help="go on though a source is gone or mostly changed")
+    parser.add_argument("--workers", metavar="N", type=_count, help="processes that read (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="read on this Dask cluster instead")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number from 1 up')
+    return int(text)
+
+
+def demo(call: Call) -> int:
+    """Write a small invented matter with every kind of duplicate, load it, and report."""
+    from firstin import sample
+    from firstin.cli.reading import print_report
+    from firstin.folder import Folder
+
+    sample.demo(call.folder)
+    print_report(Folder(call.folder))
+    print(sample.what_to_try(call.folder))
+    return DONE
+
+
+def init(call: Call) -> int:
+    """Make a matter and its firstin.toml, or change the settings of one that exists."""
+    from firstin import engine
+    from firstin.folder import Folder
+
+    folder = Folder(call.matter)
+    existed = folder.manifest.exists()
+    engine.init(
+        folder, WAIT_SECONDS, recipe=call.recipe, hash=call.hash, algorithm=call.algorithm, confirm=call.confirm
+    )
+    print(
+        f"The matter exists. Changes to {folder.settings} apply from the next run."
+        if existed
+        else f"Made {folder.settings}."
+    )
+    return DONE
+
+
+def add(call: Call) -> int:
+    """Load a custodian's files and mail, and publish the tables.
+
+    The matter is made if need be. Adding a source again looks at it again.
+    """
+    from firstin import engine
+    from firstin.folder import Folder
+    from firstin.load.ingest import Options
+
+    folder = Folder(call.matter)
+    deliveries = engine.named_deliveries(
+        folder, call.path, call.custodian, call.collection, call.custodian_per_folder, call.manifest
+    )
+    options = Options(call.workers, call.scheduler, accept_changes=call.accept_changes)
+    return _finish(folder, engine.add(folder, WAIT_SECONDS, deliveries, call.watch, options))
+
+
+def run(call: Call) -> int:
+    """Look at watched sources again, apply changed settings, and bring the tables up to date."""
+    from firstin import engine
+    from firstin.folder import Folder
+    from firstin.load.ingest import Options
+
+    folder = Folder(call.matter)
+    options = Options(call.workers, call.scheduler, rehash=call.rehash, accept_changes=call.accept_changes)
+    return _finish(folder, engine.run(folder, WAIT_SECONDS, options))
+
+
+def relocate(call: Call) -> int:
+    """Point the matter to evidence that has moved, without loading it again."""
+    from firstin.matter import Matter
+    from firstin.output import table_text
+
+    moved = Matter(call.matter, wait=WAIT_SECONDS).relocate(call.old, call.new)
+    print(table_text(("Source", "Now at", "Files", "Found there"), moved.rows()))
+    return DONE
+
+
+def _finish(folder: "Folder", outcome: "Outcome") -> int:
+    from firstin.progress import say
+    from firstin.query import open_tables
+    from firstin.report import notes, totals
+
+    counts = outcome.counts
+    phrases = {
+        "seen_again": "families seen again",
+        "files_confirmed": "sampled files read in full",
+        "families_retired": "retired by a new version",
+        "families_missing": "missing from their source",
+        "decisions_changed": "earlier decisions changed",
+    }
+    more = "".join(f", {counts[name]:,} {phrase}" for name, phrase in phrases.items() if counts[name])
+    print(f"Read {counts['files_read']:,} files in {outcome.seconds:.1f} s: {counts['items_added']:,} new items{more}.")
+    with open_tables(folder) as connection:
+        total = totals(connection)
+    print(
+        f"The matter holds {total['found']:,} items: {total['uniques']:,} unique, {total['duplicates']:,} duplicate"
+        + (f", {total['excluded']:,} excluded." if total["excluded"] else ".")
+    )
+    for note in notes(total):
+        say(note)
+    if counts["unread"]:
+        say(f"{counts['unread']:,} things could not be read in full in this call.")
+    if total["errors"] or total["warnings"]:
+        say(f"The table exceptions lists {total['errors']:,} errors and {total['warnings']:,} warnings.")
+    for refusal in outcome.refusals:
+        say(f"firstin: {refusal}")
+    return FAILED if outcome.refusals else PARTLY_READ if counts["unread"] else DONE

@@ -70,7 +70,9 @@ def people_key(people: Iterable[Person]) -> str:
 
 
 def people_text(people: Iterable[Person]) -> str:
-    return legible("; ".join(f"{name} <{address}>" if name and address else name or address for name, address in people))
+    return legible(
+        "; ".join(f"{name} <{address}>" if name and address else name or address for name, address in people)
+    )
 
 
 def read_role(value: str, is_sender: bool = False) -> tuple[str, str]:

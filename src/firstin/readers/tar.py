@@ -11,7 +11,11 @@ from firstin.errors import Unreadable
 from firstin.model import Entry, Limits, Span, Tally
 from firstin.readers.members import link, member_name
 
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7z": lzma.open,
+}
 _LARGEST_HEADER = 1 << 24
 
 

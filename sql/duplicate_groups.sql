@@ -1,0 +1,36 @@
+-- One row per group of two or more matching families: its original, and who holds the copies where.
+with copies as (
+    select
+        coalesce(original_id, item_id) as group_id,
+        item_id,
+        custodian,
+        concat_ws('/', custodian, collection, path, location) as place,
+        if(is_duplicate, size, 0) as saved
+    from items
+    where depth = 0 and coalesce(original_id, item_id) in (select original_id from family_ranks)
+),
+
+groups as (
+    select
+        group_id,
+        count(*) as copies,
+        sum(saved)::bigint as bytes_saved,
+        list_sort(list((item_id, custodian, place))) as members,
+        [member[2] for member in members] as holders
+    from copies
+    group by group_id
+)
+
+select
+    group_id as original_id,
+    dedup_key,
+    kind,
+    name,
+    size,
+    copies,
+    bytes_saved,
+    [holder for holder, position in holders if list_position(holders, holder) = position] as all_custodians,
+    [member[3] for member in members] as all_paths
+from groups
+inner join items on items.item_id = group_id
+order by group_id

@@ -1,0 +1,51 @@
+-- One row per item: a file, an email, another mailbox entry or an attachment, with its family's tags.
+select
+    item_id,
+    family_id,
+    parent_id,
+    depth,
+    custodian,
+    collection,
+    path,
+    location,
+    name,
+    kind,
+    format,
+    size,
+    make_timestamp(modified * 1000000) as modified_at,
+    lower(hex(md5)) as md5,
+    dedup_key,
+    case
+        when file_mode = 'metadata' then 'metadata'
+        when digest is null and sample is not null then 'partial'
+        when kind <> 'file' or digest is not null then 'full'
+    end as hash_mode,
+    header_md5,
+    md5(message_id) as edrm_mih,
+    make_timestamp(sent * 1000000) as sent_at,
+    make_timestamp(family_date * 1000000) as family_date,
+    subject,
+    email_from,
+    email_to,
+    email_cc,
+    email_bcc,
+    if(is_excluded, 'excluded', status) as status,
+    state = 'missing' as is_missing,
+    original_id is not null as is_duplicate,
+    custodian_original_id is not null as is_custodian_duplicate,
+    collection_original_id is not null as is_collection_duplicate,
+    case
+        when is_collection_duplicate then ['Duplicate', 'Custodian Duplicate', 'Collection Duplicate']
+        when is_custodian_duplicate then ['Duplicate', 'Custodian Duplicate']
+        when is_duplicate then ['Duplicate']
+        else []
+    end as tags,
+    original_id,
+    custodian_original_id,
+    collection_original_id,
+    family_ranks.match_key,
+    source_id,
+    load_id
+from keyed_items
+inner join family_ranks using (family_id)
+order by item_id

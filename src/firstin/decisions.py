@@ -1,0 +1,55 @@
+"""What a change to the ledger or to the recipe does to the decisions that stand."""
+
+import json
+
+import pyarrow as pa
+
+from firstin.ledger.manifest import Manifest
+from firstin.ledger.schema import TABLES
+from firstin.ledger.store import Ledger
+from firstin.ledger.views import Connection, connect, show_ledger, sql_text
+
+
+def rank(connection: Connection, name: str = "family_ranks") -> None:
+    """Run the windows over the ledger that the connection shows, into a table of this name."""
+    for view in ("keyed_items", "family_keys"):
+        connection.execute(f"create or replace temp view {view} as {sql_text(view)}")
+    connection.execute(f"create or replace temp table {name} as {sql_text('family_ranks')}")
+
+
+def compare_decisions(connection: Connection, ledger: Ledger, after: Manifest | None = None) -> dict[str, int]:
+    """Count how the committed decisions differ from the draft's, and leave the table `decision_changes`."""
+    for name, manifest in (("ranks_before", ledger.committed), ("ranks_after", after or ledger.manifest)):
+        show_ledger(connection, ledger, manifest)
+        rank(connection, name)
+    connection.execute(f"create or replace temp table decision_changes as {sql_text('decision_changes', 'firstin')}")
+    counts: list[dict[str, int]] = connection.sql(sql_text("decision_counts", "firstin")).to_arrow_table().to_pylist()
+    return counts[0]
+
+
+def record_change(ledger: Ledger, event: str, detail: str | None = None, **counts: int) -> dict[str, int]:
+    """Record an event that can alter decisions, with how many it altered and each promotion that it caused."""
+    with connect(ledger, ()) as connection:
+        counts |= compare_decisions(connection, ledger)
+        event_id = ledger.record(event, detail, **counts)
+        if event != "settings":  # a recipe moves whole groups, and promotes nobody in another's place
+            promoted = "select family_id, promoted_at, replaced_id from decision_changes where promoted_at is not null"
+            rows = connection.execute(f"{promoted} order by family_id").fetchall()
+            ledger.append("history", _promotions(ledger, event_id, rows))
+    return counts
+
+
+def _promotions(ledger: Ledger, cause: int, rows: list[tuple[int, str, int]]) -> pa.Table:
+    first_id = ledger.manifest.take_ids("event", len(rows))
+    shared = ledger.event(0, "promotion", None, {})
+    events = [
+        shared
+        | {
+            "event_id": event_id,
+            "item_id": family_id,
+            "detail": f"item {family_id} is now first in at the {level} level, in place of item {replaced_id}",
+            "counts": json.dumps({"level": level, "replaced_id": replaced_id, "caused_by": cause}),
+        }
+        for event_id, (family_id, level, replaced_id) in enumerate(rows, first_id)
+    ]
+    return pa.Table.from_pylist(events, TABLES["history"])

@@ -1,0 +1,82 @@
+"""The digests and keys of single files, as a matter would give them, without a matter."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import duckdb
+import pyarrow as pa
+
+from firstin.digests import NO_DIGESTS
+from firstin.ledger.views import show_settings, sql_text
+from firstin.load.results import Result
+from firstin.load.worker import Batch, Task, found_of, io_problem, read_rows
+from firstin.model import Problem
+from firstin.query import OFFLINE
+from firstin.readers.rows import Rows
+from firstin.settings import Settings
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_AS_LEDGER = """
+    create view ledger_items as
+    select *, task as item_id, 0 as source_id, '' as path from staged;
+    create view ledger_sources as select 0 as source_id, '' as custodian;
+"""
+_KEYS = """
+    with causes as (select task, first(problems ->> '$[0].reason') as reason from staged where problems is not null group by all)
+    select
+        kind,
+        if(status = 'failed', null, size) as size,
+        lower(hex(md5)) as md5,
+        if(status = 'failed', null, dedup_key) as dedup_key,
+        if(status = 'ok' or digest is not null, replace(match_key::varchar, '-', ''), null) as match_key,
+        header_md5,
+        md5(message_id) as edrm_mih,
+        status,
+        reason
+    from keyed_items
+    left join causes using (task)
+    where depth = 0
+    order by task
+"""
+
+
+def hash_files(
+    paths: Iterable[str | os.PathLike[str]], *, recipe: str | None = None, algorithm: str | None = None
+) -> "pl.DataFrame":
+    """One row a path, in order. A mailbox or an archive counts as one file, by its bytes."""
+    import polars as pl
+
+    return pl.DataFrame(hash_table(paths, recipe, algorithm))
+
+
+def hash_table(paths: Iterable[str | os.PathLike[str]], recipe: str | None, algorithm: str | None) -> pa.Table:
+    settings = Settings().changed(recipe=recipe, algorithm=algorithm)
+    names = [os.fspath(path) for path in paths]
+    tasks, failures = [], {}
+    for number, name in enumerate(names):
+        try:
+            path = os.path.realpath(os.fsencode(name))
+            info = os.stat(path)
+        except OSError as error:
+            failures[number] = io_problem(error)._replace(reason=error.strerror or "could not be read")
+        except ValueError:
+            failures[number] = Problem("error", "not a possible path")
+        else:
+            if os.path.isfile(path):
+                tasks.append(Task(number, path, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
+            else:
+                failures[number] = Problem("error", "not a regular file")
+    read = Result.of(read_rows(Batch(b"", tasks, settings, may_be_gone=True), opens_containers=False))
+    failed = Rows(settings.algorithm)
+    for number, problem in (failures | read.failures).items():
+        failed.add_file(found_of(Task(number, b"", 0, 0, 0)), NO_DIGESTS, problem, status="failed")
+    with duckdb.connect(config=dict(OFFLINE)) as connection:
+        connection.register("staged", pa.concat_tables([read.sound_items(), failed.table()]))
+        show_settings(connection, settings)
+        connection.execute(f"{_AS_LEDGER} create view keyed_items as {sql_text('keyed_items')}")
+        keys = connection.sql(_KEYS).to_arrow_table()
+    shown = [name.encode("utf-8", "backslashreplace").decode() for name in names]
+    return keys.add_column(0, "path", pa.array(shown, pa.string()))

@@ -1,0 +1,61 @@
+-- One row per file that is not as the ledger has it: how it differs, and the `files` row that it should have.
+with known as (
+    select *, coalesce(place, path) as identity, file_id in (select file_id from outdated_items) as is_outdated
+    from ledger_files
+    where source_id in (select source_id from looks)
+),
+
+found as (
+    select *, coalesce(place, path) as identity
+    from scanned
+),
+
+unlisted as (
+    select source_id, path || '/'::blob as prefix
+    from scanned
+    where contains(problem, $unlisted)
+),
+
+compared as (
+    select
+        source_id,
+        known.file_id,
+        known.read_in,
+        known.is_outdated,
+        known.problem as known_problem,
+        (found.size, found.mtime_ns) is not distinct from (known.size, known.mtime_ns) as is_same_stamp,
+        case
+            when known.file_id is null then 'new'
+            when found.path is null and known.is_missing then null
+            when found.path is null then 'vanished'
+            when known.is_missing then 'returned'
+            when not is_same_stamp then 'changed'
+            when known.is_failed or is_outdated or found.problem is distinct from known.problem then 'unsure'
+            when found.path <> known.path then 'moved'
+            -- A program can put a file's modified time back, but not this one.
+            when found.ctime_ns <> known.ctime_ns then 'unsure'
+        end as change,
+        if(found.path is null, known.path, found.path) as path,
+        if(found.path is null, known.size, found.size) as size,
+        if(found.path is null, known.mtime_ns, found.mtime_ns) as mtime_ns,
+        if(found.path is null, known.ctime_ns, found.ctime_ns) as ctime_ns,
+        if(found.path is null, known.place, found.place) as place,
+        if(found.path is null, known.companions, found.companions) as companions,
+        found.problem
+    from found
+    full join known using (source_id, identity)
+)
+
+select compared.* exclude (is_outdated)
+from compared
+inner join looks using (source_id)
+where
+    change is not null
+    -- A source that is only being rehashed may by now be another drive: nothing is taken from it but what it had.
+    and (is_full_look or (is_outdated and is_same_stamp and compared.problem is null))
+    -- What is in a folder that cannot be listed has not been seen to vanish.
+    and not exists (
+        from unlisted
+        where unlisted.source_id = compared.source_id and compared.path[1:octet_length(prefix)] = prefix
+    )
+order by look_order, path

@@ -1,0 +1,47 @@
+-- One row per family that has to be told from another: the ledger's (old) and this load's (new), in files that were
+-- read again, and in sources that overlap.
+with concerned as (
+    select file_id from planned where is_known and not is_failed and change <> 'moved'
+),
+
+both_sides as (
+    select false as is_new, * from ledger_items where state <> 'retired'
+    union all by name
+    select true as is_new, * from fresh_items
+),
+
+scope as not materialized (
+    from both_sides
+    where file_id in (from concerned) or source_id in (select source_id from overlapping)
+),
+
+sizes as (
+    select family_id, count(*) as members from scope group by all
+)
+
+select
+    family_id,
+    is_new,
+    members,
+    file_id,
+    file_id in (from concerned) as is_read_again,
+    source_id,
+    location,
+    member,
+    locator,
+    location is distinct from member as is_in_mailbox,
+    columns(['state', 'status', 'kind', 'size', 'modified', 'sent', 'md5', 'digest', 'sample', 'reader_version']),
+    -- A mail program rewrites the flags in a mailbox's messages, so those are known by their fields.
+    if(
+        is_in_mailbox or (kind <> 'file' and digest is null),
+        sha256(
+            json_array(
+                kind, sent, sent_stand_in, message_id, from_key, to_key, cc_key, bcc_key, subject_key,
+                hex(body_digest), hex(attachments_digest), hex(details_digest)
+            )
+        ),
+        hex(digest)
+    ) as fingerprint
+from scope
+inner join sizes using (family_id)
+where depth = 0

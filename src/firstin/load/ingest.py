@@ -1,0 +1,129 @@
+"""A load, from first to last: bring the ledger up to date with sources. Publishing is the next step."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+
+from firstin.ledger.manifest import Source
+from firstin.ledger.store import Ledger
+from firstin.load.confirm import confirm
+from firstin.load.look import look_at
+from firstin.load.plan import Plan, freeze, pending_plan, plan_load
+from firstin.load.reading import read_plan
+from firstin.load.seal import seal
+from firstin.load.workers import Workers, choose_workers
+from firstin.progress import say
+
+COUNTS = (
+    "files_seen",
+    "files_read",
+    "files_confirmed",
+    "items_added",
+    "items_revised",
+    "seen_again",
+    "families_retired",
+    "families_missing",
+    "decisions_changed",
+    "unread",
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    workers: int | None = None  # these two default to firstin.toml
+    scheduler: str | None = None
+    executor: Executor | None = None
+    rehash: bool = False
+    accept_changes: bool = False
+
+
+@dataclass
+class Outcome:
+    counts: Counter[str] = field(default_factory=Counter)  # by the names in COUNTS
+    refusals: list[str] = field(default_factory=list)  # one for each source that was left as it is
+    seconds: float = 0
+
+
+def ingest(ledger: Ledger, asked: Sequence[Source], options: Options) -> Outcome:
+    """Finish an unfinished load, apply changed settings, then look at the sources that are due and those asked for."""
+    started, outcome, settings = time.monotonic(), Outcome(), ledger.settings
+    # A number of workers in the call means this machine, whatever the settings say.
+    scheduler = options.scheduler or ("" if options.workers else settings.scheduler)
+    workers = choose_workers(options.workers or settings.workers, scheduler, options.executor)
+    try:
+        if ledger.manifest.has_pending_load:
+            say("Finishing a load that was interrupted.")
+            outcome.counts += _finish(pending_plan(ledger), workers, options)
+        apply_settings(ledger)
+        _load(ledger, asked, workers, options, outcome)
+    finally:
+        workers.stop()
+    outcome.seconds = time.monotonic() - started
+    return outcome
+
+
+def apply_settings(ledger: Ledger) -> None:
+    """Let firstin.toml's recipe and hash settings take effect."""
+    before, after = ledger.manifest.settings, ledger.settings.deciding
+    if before != after:
+        ledger.manifest.settings = after
+        if ledger.manifest.last_ids.get("event"):
+            from firstin.decisions import record_change
+
+            detail = "; ".join(
+                f"{name}: {before[name]} to {after[name]}" for name in after if before[name] != after[name]
+            )
+            counts = record_change(ledger, "settings", detail)
+            say(f"Settings changed ({detail}): {counts['decisions_changed']:,} decisions changed.")
+        ledger.commit()
+
+
+def _load(ledger: Ledger, asked: Sequence[Source], workers: Workers, options: Options, outcome: Outcome) -> None:
+    manifest = ledger.manifest
+    wanted = {source.source_id for source in asked}
+    # A source that is due was asked for by an earlier call, and so comes first.
+    sources = [source for source in manifest.sources if source.is_due and source.source_id not in wanted] + list(asked)
+    others = [source for source in manifest.sources if source not in sources] if options.rehash else []
+    if any(source.is_new for source in sources):
+        workers.warm_up()
+    look = look_at(ledger, sources, others, options.rehash, options.accept_changes)
+    outcome.refusals += look.refusals.values()
+    outcome.counts += Counter(files_seen=look.files_seen, unread=look.unlisted)
+    has_new_source = False
+    for source in sources:
+        if source.source_id in look.refusals and source.is_new:
+            manifest.sources.remove(source)
+        else:
+            has_new_source |= source.is_new
+            source.is_due = source.is_new = False
+    if len(look.changes) or has_new_source or (options.rehash and manifest.has_samples):
+        plan = plan_load(ledger, look.changes)
+        plan.has_new_source, plan.confirms_everything = has_new_source, options.rehash
+        freeze(plan)
+        ledger.commit()
+        outcome.counts += _finish(plan, workers, options)
+    ledger.commit()
+
+
+def _finish(plan: Plan, workers: Workers, options: Options) -> Counter[str]:
+    ledger = plan.ledger
+    read_plan(plan, workers, options.accept_changes)
+    counts = seal(plan, load_id=ledger.manifest.last_ids.get("event", 0) + 1)
+    counts += confirm(plan, workers) + Counter(files_read=plan.task_count)
+    recorded = {name: counts[name] for name in COUNTS if name not in ("files_seen", "decisions_changed")}
+    if counts["items_revised"] and ledger.committed.last_ids.get("item"):
+        from firstin.decisions import record_change
+
+        counts["decisions_changed"] = record_change(ledger, "load", _describe(plan), **recorded)["decisions_changed"]
+    elif plan.has_new_source or counts["items_added"] or counts["notes_changed"]:
+        ledger.record("load", _describe(plan), **recorded)
+    ledger.manifest.has_pending_load = False
+    ledger.commit()
+    return counts
+
+
+def _describe(plan: Plan) -> str | None:
+    ids = plan.files["source_id"].unique().to_pylist()
+    return f"source{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}" if ids else None

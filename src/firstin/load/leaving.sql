@@ -1,0 +1,17 @@
+-- One row per family that a file no longer holds: retired if another version took its place, or else missing.
+with taken as (
+    select file_id, location from families where is_new
+    union all
+    select file_id, location from fresh_containers
+)
+
+select
+    family_id,
+    case
+        when change = 'vanished' or planned.problem is not null or is_in_mailbox then 'missing'
+        when location is null or (file_id, location) in (select (file_id, location) from taken) then 'retired'
+        else 'missing'
+    end as next_state
+from families
+inner join planned using (file_id)
+where is_read_again and not is_new and family_id not in (select old_id from pairs)

@@ -1,0 +1,130 @@
+"""From a finished plan's results to ledger rows: in load order, with ids."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firstin.digests import NO_DIGESTS
+from firstin.ledger.schema import READER_VERSION, TABLES
+from firstin.load.plan import Plan
+from firstin.load.results import Result
+from firstin.load.worker import found_of
+from firstin.model import Problem, problems_text
+from firstin.readers.rows import ContainerRead, Rows
+
+
+class Numbering:
+    """Go through `items()` first: the other attributes fill as that goes."""
+
+    def __init__(self, plan: Plan, load_id: int) -> None:
+        self.plan, self.load_id = plan, load_id
+        self.failures: dict[int, Problem] = {}
+        self.unread = 0  # families that were not read in full
+        self._containers: list[ContainerRead] = []
+        self._origins = plan.files.select(["file_id", "source_id"]).append_column("path", _as_text(plan.files["path"]))
+
+    def items(self) -> Iterator[pa.RecordBatch]:
+        for result in self._by_whole_files():
+            rows = self._settled(result)
+            first_id = self.plan.ledger.manifest.take_ids("item", len(rows))
+            ids = pa.arange(first_id, first_id + len(rows))
+            self.unread += len(rows.filter((pc.field("depth") == 0) & (pc.field("status") != "ok")))
+            added = {
+                "item_id": ids,
+                "family_id": pc.subtract(ids, rows["to_top"]),
+                "parent_id": pc.subtract(ids, rows["to_parent"]),
+                "algorithm": pa.repeat(self.plan.settings.algorithm, len(rows)),
+                "reader_version": pa.repeat(READER_VERSION, len(rows)),
+                "state": pa.repeat("present", len(rows)),
+            }
+            yield from self._with_origins(rows, added).to_batches()
+
+    def containers(self) -> pa.Table:
+        if not self._containers:
+            return TABLES["containers"].empty_table()
+        rows = [
+            {
+                **container.found.place._asdict(),
+                **container.digests._asdict(),
+                "format": container.format,
+                "size": container.found.size,
+                "entries_read": container.tally.read,
+                "entries_failed": container.tally.failed,
+                "entries_hidden": container.tally.hidden,
+                "problems": problems_text(container.tally.problems),
+            }
+            for container in self._containers
+        ]
+        return (
+            self._with_origins(pa.Table.from_pylist(rows), {})
+            .select(TABLES["containers"].names)
+            .cast(TABLES["containers"])
+        )
+
+    def _with_origins(self, rows: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
+        origins = self._origins.take(rows["task"])
+        columns = {name: table[name] for table in (rows, origins) for name in table.column_names}
+        return pa.table({**columns, **added, "load_id": pa.repeat(self.load_id, len(rows))})
+
+    def _by_whole_files(self) -> Iterator[Result]:
+        """The results in order. If any piece of a container failed, then none of its pieces counts."""
+        failed: dict[int, Problem] = {}
+        for _, result in self.plan.results(only_pieces=True):
+            failed |= result.failures
+        pieces: list[ContainerRead] = []
+        for cut, result in self.plan.results():
+            if not cut.piece:
+                yield result
+            elif cut.first in failed:
+                if not cut.piece.span:
+                    yield Result(failures={cut.first: failed[cut.first]})
+            else:
+                # Nested containers are whole. The outer one is summed up when its last piece, the digests, has come.
+                pieces += [one for one in result.containers if one.is_piece]
+                result.containers = [one for one in result.containers if not one.is_piece]
+                if not cut.piece.span:
+                    result.containers, pieces = pieces, []
+                yield result
+
+    def _settled(self, result: Result) -> pa.Table:
+        """A result's rows, less those of files that failed, plus those that stand for what was not read."""
+        extra = Rows(self.plan.settings.algorithm)
+        pieces: dict[int, list[ContainerRead]] = {}
+        for container in result.containers:
+            task = container.found.place.task
+            if task in result.failures:
+                continue
+            if container.is_piece:
+                pieces.setdefault(task, []).append(container)
+            else:
+                self._containers.append(container)
+        for of_one in pieces.values():
+            extra.add_container(_summed(of_one))
+        self._containers += extra.containers
+        self.failures |= result.failures
+        for task, problem in result.failures.items():
+            if self.plan.files["is_known"][task].as_py():
+                self.unread += 1  # what it gave before stays as it is
+            else:
+                extra.add_file(found_of(*self.plan.tasks(task, 1)), NO_DIGESTS, problem, status="failed")
+        if not (pieces or result.failures):
+            return result.items
+        return pa.concat_tables([result.sound_items(), extra.table()]).sort_by("task")  # a stable sort
+
+
+def _summed(pieces: list[ContainerRead]) -> ContainerRead:
+    whole = pieces[-1]
+    for piece in pieces[:-1]:
+        whole.tally.read += piece.tally.read
+        whole.tally.failed += piece.tally.failed
+        whole.tally.hidden += piece.tally.hidden
+    whole.tally.problems = [problem for piece in pieces for problem in piece.tally.problems]
+    return whole
+
+
+def _as_text(paths: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return paths.cast(pa.string())
+    except pa.ArrowInvalid:
+        return pa.chunked_array([[path.decode("utf-8", "backslashreplace") for path in paths.to_pylist()]], pa.string())

@@ -1,0 +1,151 @@
+"""A load's frozen plan: its files in load order, cut into numbered batches, and the results that have come in."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from firstin import __version__
+from firstin.errors import FirstinError
+from firstin.ledger.store import Ledger
+from firstin.load.results import Result, decode_result, is_whole
+from firstin.load.sources import root_of
+from firstin.load.worker import Batch, Piece, Task, split_container
+from firstin.readers.sniff import is_known_by_name
+from firstin.settings import Settings
+
+BATCH_FILES = 1000
+BATCH_BYTES = 32 << 20
+_COST_OF_A_FILE = 8 << 10  # opening one takes about as long as reading this many bytes
+
+
+class Cut(NamedTuple):
+    """A batch, as rows of the plan."""
+
+    first: int
+    count: int
+    weight: int  # the bytes that it stands for
+    piece: Piece | None = None
+
+
+@dataclass
+class Plan:
+    ledger: Ledger
+    files: pa.Table  # of look.CHANGES, with `is_known`; the files to read come first
+    cuts: list[Cut]
+    settings: Settings
+    prefix: str = "read"
+    must_be_unchanged: bool = False
+    has_new_source: bool = False
+    confirms_everything: bool = False
+
+    @property
+    def task_count(self) -> int:
+        return self.cuts[-1].first + self.cuts[-1].count if self.cuts else 0
+
+    def tasks(self, first: int, count: int) -> list[Task]:
+        rows = self.files.slice(first, count)
+        return list(map(Task, range(first, first + count), *(rows[name].to_pylist() for name in Task._fields[1:])))
+
+    def batch(self, number: int, may_be_gone: bool) -> Batch:
+        first, count, _, piece = self.cuts[number]
+        folder = self.ledger.folder
+        root = root_of(self.ledger.manifest.source(self.files["source_id"][first].as_py()), folder)
+        tasks = self.tasks(first, count)
+        return Batch(root, tasks, self.settings, str(folder.scratch), piece, self.must_be_unchanged, may_be_gone)
+
+    def unfinished(self) -> list[int]:
+        paths = map(self._result_path, range(len(self.cuts)))
+        return [number for number, path in enumerate(paths) if not (path.exists() and is_whole(path.read_bytes()))]
+
+    def keep(self, number: int, result: bytes) -> None:
+        path = self._result_path(number)
+        path.write_bytes(result)
+        self.ledger.folder.restrict(path)
+
+    def results(self, only_pieces: bool = False) -> Iterator[tuple[Cut, Result]]:
+        for number, cut in enumerate(self.cuts):
+            if cut.piece or not only_pieces:
+                yield cut, decode_result(self._result_path(number).read_bytes())
+
+    def _result_path(self, number: int) -> Path:
+        # Rows that another version read are not mixed with this one's.
+        return self.ledger.folder.pending / f"{self.prefix}-{__version__}-{number:07}.batch"
+
+
+def plan_load(ledger: Ledger, changes: pa.Table) -> Plan:
+    is_new = changes["file_id"].is_null()
+    first_id = ledger.manifest.take_ids("file", pc.sum(is_new).as_py() or 0)
+    new_ids = pc.cumulative_sum(is_new.cast(pa.int64()), start=first_id - 1)
+    changes = changes.append_column("is_known", pc.invert(is_new))
+    changes = changes.set_column(1, "file_id", pc.coalesce(changes["file_id"], new_ids))
+    to_read = pc.field("problem").is_null() & ~pc.field("change").isin(["vanished", "moved"])
+    tasks = changes.filter(to_read)
+    plan = Plan(ledger, pa.concat_tables([tasks, changes.filter(~to_read)]).combine_chunks(), [], ledger.settings)
+    plan.cuts = list(cut_batches(plan, len(tasks)))
+    return plan
+
+
+def cut_batches(plan: Plan, count: int, splits: bool = True) -> Iterator[Cut]:
+    """Runs of small files from one source; a large file alone; a large container in pieces."""
+    files = plan.files.slice(0, count)
+    first = weight = 0
+    sources, sizes = files["source_id"].to_pylist(), files["size"].to_pylist()
+    for row, size in enumerate(sizes):
+        if row > first and (
+            weight + size > BATCH_BYTES or row - first == BATCH_FILES or sources[row] != sources[first]
+        ):
+            yield Cut(first, row - first, weight)
+            first, weight = row, 0
+        if size > BATCH_BYTES and splits and (pieces := _pieces(plan, row)):
+            yield from (Cut(row, 1, size // len(pieces), piece) for piece in pieces)
+            yield Cut(row, 1, size if plan.settings.hash == "full" else 0, pieces[0]._replace(span=None))
+            first = row + 1
+        else:
+            weight += size + _COST_OF_A_FILE
+    if first < count:
+        yield Cut(first, count - first, weight)
+
+
+def _pieces(plan: Plan, row: int) -> list[Piece]:
+    (task,) = plan.tasks(row, 1)
+    name = os.fsdecode(task.path.rpartition(b"/")[2])
+    # Under `partial`, a look at the head would be more than a file's sample; under `metadata`, more than nothing.
+    if plan.settings.hash != "full" and not (
+        is_known_by_name(name) or (plan.settings.hash == "partial" and "." not in name)
+    ):
+        return []
+    root = root_of(plan.ledger.manifest.source(plan.files["source_id"][row].as_py()), plan.ledger.folder)
+    return split_container(root, task, -(-task.size // BATCH_BYTES))
+
+
+def freeze(plan: Plan) -> None:
+    """From the next commit on, this load is finished before any other."""
+    folder = plan.ledger.folder
+    shutil.rmtree(folder.pending, ignore_errors=True)
+    folder.make_folder(folder.pending)
+    flags = {"has_new_source": plan.has_new_source, "confirms_everything": plan.confirms_everything}
+    header = json.dumps({"cuts": plan.cuts, "settings": asdict(plan.settings), "flags": flags})
+    draft = folder.scratch / "plan"
+    with draft.open("wb") as file, pa.ipc.new_stream(file, plan.files.schema.with_metadata({"plan": header})) as writer:
+        writer.write_table(plan.files)
+    folder.put_in_place(draft, folder.pending / "plan.arrow")
+    plan.ledger.manifest.has_pending_load = True
+
+
+def pending_plan(ledger: Ledger) -> Plan:
+    path = ledger.folder.pending / "plan.arrow"
+    try:
+        files = pa.ipc.open_stream(path.read_bytes()).read_all()
+        files.validate(full=True)
+        header = json.loads(files.schema.metadata[b"plan"])
+    except (FileNotFoundError, pa.ArrowException, ValueError):
+        raise FirstinError(f"{path}, the plan of an unfinished load, is damaged. Restore it from a backup.") from None
+    cuts = [Cut(*cut[:3], cut[3] and Piece(cut[3][0], cut[3][1] and tuple(cut[3][1]))) for cut in header["cuts"]]
+    return Plan(ledger, files.replace_schema_metadata(None), cuts, Settings(**header["settings"]), **header["flags"])

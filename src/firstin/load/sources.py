@@ -1,0 +1,122 @@
+"""The sources of a matter: naming them, and knowing one that has been named before."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from firstin.errors import FirstinError, UsageError
+from firstin.folder import OWN_NAMES, Folder
+from firstin.ledger.manifest import Manifest, Source, folded
+
+
+class Delivery(NamedTuple):
+    """A source as a user asks for it. The path exists, and has no link in it."""
+
+    path: Path
+    custodian: str  # empty for what lies beside the custodians' folders
+    collection: str
+
+
+def delivery(path: str | os.PathLike[str], custodian: str, collection: str | None = None) -> Delivery:
+    resolved = existing(path)
+    name = checked_name(collection, "collection") if collection is not None else _name_of(resolved)
+    return Delivery(resolved, checked_name(custodian, "custodian"), name)
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    resolved = Path(os.path.realpath(os.path.expanduser(path)))
+    if not os.fspath(path) or not os.path.exists(resolved):
+        raise FirstinError(f'no file or folder "{os.fspath(path)}". Nothing was loaded.')
+    return resolved
+
+
+def deliveries_per_folder(root: str | os.PathLike[str], collection: str | None, folder: Folder) -> list[Delivery]:
+    """One for each folder in the root, by name; then one that reports whatever else lies there."""
+    resolved = existing(root)
+    if not resolved.is_dir():
+        raise UsageError(f'"{os.fspath(root)}" is a file, and so has no folder for each custodian. Nothing was loaded.')
+    with os.scandir(resolved) as listing:
+        entries = sorted(
+            (entry for entry in listing if not _is_own(Path(entry.path), folder)), key=lambda one: one.name
+        )
+    paths = [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
+    if not paths:
+        raise FirstinError(f'"{os.fspath(root)}" holds no folders to take as custodians. Nothing was loaded.')
+    found = [delivery(path, _name_of(path), collection) for path in paths]
+    return found if len(paths) == len(entries) else [*found, Delivery(resolved, "", "")]
+
+
+def checked_name(name: str, of: str) -> str:
+    name = name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace").strip()
+    if not name:
+        raise UsageError(f"the {of}'s name is empty. Nothing was changed.")
+    return name
+
+
+def _name_of(path: Path) -> str:
+    return checked_name(path.name.strip() or str(path), "folder")
+
+
+def _is_own(path: Path, folder: Folder) -> bool:
+    if path == folder.path:
+        return set(os.listdir(path)) <= set(OWN_NAMES)
+    return any(path.is_relative_to(folder.path / name) for name in OWN_NAMES)
+
+
+def register(manifest: Manifest, folder: Folder, deliveries: Iterable[Delivery], watch: bool) -> list[Source]:
+    """Make each delivery due, as a new source or as the one that it already is. A name keeps its first spelling."""
+    by_custodian: dict[str, list[Source]] = {}
+    for source in manifest.sources:
+        by_custodian.setdefault(folded(source.custodian), []).append(source)
+    asked: dict[int, Source] = {}
+    for path, custodian, collection in deliveries:
+        if path != folder.path and _is_own(path, folder):
+            raise UsageError(f"{path} is one of the matter's own files, and no evidence. Nothing was loaded.")
+        held = by_custodian.setdefault(folded(custodian), [])
+        in_collection = [source for source in held if folded(source.collection) == folded(collection)]
+        found = next((source for source in in_collection if _is_same(folder.path / source.path, path)), None)
+        if not found:
+            kind = "strays" if not custodian else "folder" if path.is_dir() else "file"
+            names = (
+                held[0].custodian if held else custodian,
+                in_collection[0].collection if in_collection else collection,
+            )
+            found = Source(manifest.take_ids("source"), stored_path(path, folder), kind, *names)
+            manifest.sources.append(found)
+            held.append(found)
+        found.is_due, found.is_watched = True, found.is_watched or (watch and bool(custodian))
+        asked.setdefault(found.source_id, found)
+    return list(asked.values())
+
+
+def stored_path(path: Path, folder: Folder) -> str:
+    return path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else str(path)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    """Also by another spelling, such as another letter case on a disk that ignores it."""
+    return one == other or (os.path.exists(one) and os.path.samefile(one, other))
+
+
+def root_of(source: Source, folder: Folder) -> bytes:
+    """What stands before the `path` of each of the source's files. It ends with a separator."""
+    path = folder.path / source.path
+    return os.path.join(os.fsencode(path.parent if source.kind == "file" else path), b"")
+
+
+def overlaps(manifest: Manifest, folder: Folder) -> list[tuple[int, int, bytes]]:
+    """The sources that lie in or around another of the same custodian's.
+
+    Each is given as its id, the id of the outermost source around it, and the way from there to its files.
+    """
+    outermost: dict[tuple[str, Path], Source] = {}
+    trees: dict[int, list[tuple[int, int, bytes]]] = {}
+    for source in sorted(manifest.sources, key=lambda source: len((folder.path / source.path).parts)):
+        if source.kind != "strays":
+            path, custodian = folder.path / source.path, folded(source.custodian)
+            around = (outermost.get((custodian, place)) for place in (*path.parents, path))
+            outer = next(filter(None, around), None) or outermost.setdefault((custodian, path), source)
+            way = root_of(source, folder).removeprefix(root_of(outer, folder)).replace(os.sep.encode(), b"/")
+            trees.setdefault(outer.source_id, []).append((source.source_id, outer.source_id, way))
+    return [member for tree in trees.values() if len(tree) > 1 for member in tree]

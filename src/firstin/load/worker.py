@@ -1,0 +1,182 @@
+"""What a worker does with one batch. It only reads evidence: the rows go back to the process that holds the lock."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from firstin.digests import NO_DIGESTS, SAMPLE_SIZE
+from firstin.errors import FirstinError, Unreadable
+from firstin.load.results import Result, encode_result
+from firstin.model import Attachment, Problem, Span, Tally, problem_of
+from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, open_evidence
+from firstin.readers.dispatch import Detached, Dispatch, container_reader
+from firstin.readers.rows import ContainerRead, Found, Place, Rows
+from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, is_known_by_name, sniff
+from firstin.settings import Settings
+
+_CHANGED = Unreadable("changed while being read", "it is tried again at the next look at its source")
+_OUR_DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+
+
+class SourceGone(FirstinError):
+    """The whole source went away, which is no fault of the file that was being read."""
+
+
+class Task(NamedTuple):
+    """A file, as the scan saw it."""
+
+    number: int
+    path: bytes
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    place: bytes | None = None
+    companions: list[bytes] | None = None
+
+
+class Piece(NamedTuple):
+    """A worker's share of one large container: a span of its entries or, with none, its digests."""
+
+    format: str
+    span: Span | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    root: bytes
+    tasks: list[Task]
+    settings: Settings
+    spool: str | None = None
+    piece: Piece | None = None
+    must_be_unchanged: bool = False  # since the scan, and not only while it is read
+    may_be_gone: bool = False  # the user has accepted that the source is not coming back
+
+
+def read_batch(batch: Batch) -> bytes:
+    return encode_result(Result.of(read_rows(batch)))
+
+
+def read_rows(batch: Batch, opens_containers: bool = True) -> Rows:
+    # A worker on another machine may not see the matter's folder.
+    spool = batch.spool if batch.spool and os.path.isdir(batch.spool) else None
+    dispatch = Dispatch(batch.settings, spool, opens_containers)
+    for task in batch.tasks:
+        try:
+            _read_task(task, batch, dispatch)
+        except Unreadable as error:
+            dispatch.rows.failures[task.number] = problem_of(error)
+        except OSError as error:
+            if error.errno in _OUR_DISK_IS_FULL:
+                raise
+            if not batch.may_be_gone and _is_gone(batch.root):
+                raise SourceGone(os.fsdecode(batch.root)) from None
+            dispatch.rows.failures[task.number] = io_problem(error)
+    return dispatch.rows
+
+
+def split_container(root: bytes, task: Task, parts: int) -> list[Piece]:
+    """A file's spans, if it is a container that can be read in pieces."""
+    try:
+        with open(open_evidence(root + task.path), "rb") as stream:
+            format, _ = sniff(stream.read(HEAD_SIZE), found_of(task).name, task.place is not None)
+            if format in CONTAINERS:
+                return [Piece(format, span) for span in container_reader(format).split(stream, parts)]
+    except Exception:  # the file is then read whole, and that says what is wrong with it
+        pass
+    return []
+
+
+def io_problem(error: OSError) -> Problem:
+    return Problem("error", "could not be read", error.strerror or str(error))
+
+
+def found_of(task: Task) -> Found:
+    name = task.path.rpartition(b"/")[2].decode("utf-8", "backslashreplace")
+    return Found(Place(task.number), name, task.size, task.mtime_ns // 1_000_000_000)
+
+
+def _read_task(task: Task, batch: Batch, dispatch: Dispatch) -> None:
+    found, settings, path = found_of(task), batch.settings, batch.root + task.path
+    if settings.hash == "metadata" and not (task.place or batch.piece or is_known_by_name(found.name)):
+        dispatch.rows.add_file(found, NO_DIGESTS, file_mode=settings.file_mode)
+        return
+    descriptor = open_evidence(path)
+    try:
+        before = os.fstat(descriptor)
+        size, stamp = before.st_size, (before.st_size, before.st_mtime_ns)
+        if not stat.S_ISREG(before.st_mode):
+            raise _CHANGED
+        if stamp != (task.size, task.mtime_ns):
+            if batch.piece or batch.must_be_unchanged:
+                raise _CHANGED
+            found = found_of(task._replace(size=size, mtime_ns=before.st_mtime_ns))
+        if batch.must_be_unchanged and os.stat(path).st_ctime_ns != task.ctime_ns:
+            raise _CHANGED
+        detached = _detached(batch.root, task.companions, dispatch) if task.companions else None
+        data = (
+            os.read(descriptor, size + 1)
+            if size <= (READ_AT_ONCE if settings.hash == "full" else SAMPLE_SIZE)
+            else None
+        )
+        if data is not None and len(data) == size:
+            dispatch.read(found, Content(data, None, size), 0, task.place is not None, detached)
+        else:
+            with _streamed(descriptor, size, settings) as content:
+                if batch.piece:
+                    _read_piece(found, content, batch.piece, dispatch)
+                else:
+                    dispatch.read(found, content, 0, task.place is not None, detached)
+        after = os.fstat(descriptor)
+        if stamp != (after.st_size, after.st_mtime_ns):
+            raise _CHANGED
+    except Unreadable as error:  # content that is not of its listed size: on disk, that is a change
+        raise _CHANGED from error
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _streamed(descriptor: int, size: int, settings: Settings) -> Iterator[Content]:
+    # The buffer is no larger than a block, so that `partial` reads its sample and nothing beyond.
+    with open(descriptor, "rb", buffering=4096, closefd=False) as stream:
+        stream.seek(0)
+        content = Content(stream.read(CHUNK if settings.hash == "full" else HEAD_SIZE), stream, size)
+        content.is_file = True
+        yield content
+
+
+def _read_piece(found: Found, content: Content, piece: Piece, dispatch: Dispatch) -> None:
+    container = ContainerRead(found, piece.format, NO_DIGESTS, Tally(), is_piece=True)
+    if piece.span:
+        assert content.stream
+        dispatch.read_entries(container, content.stream, piece.span)
+    else:
+        container.digests = dispatch.container_digests(content)
+    dispatch.rows.containers.append(container)
+
+
+def _detached(root: bytes, paths: list[bytes], dispatch: Dispatch) -> Detached:
+    """The files of a partial EMLX's Attachments folder, each with the number of its part."""
+    detached, size = [], 0
+    for path in paths:
+        part, name = path.decode("utf-8", "backslashreplace").split("/")[-2:]
+        with open(open_evidence(root + path), "rb") as stream:
+            try:
+                dispatch.limits.check_message_size(size := size + os.fstat(stream.fileno()).st_size)
+                detached.append((part, Attachment(name, stream.read())))
+            except Unreadable as error:
+                detached.append((part, Attachment(name, problem=problem_of(error))))
+    return detached
+
+
+def _is_gone(root: bytes) -> bool:
+    """A share that is not mounted leaves no folder, or an empty one."""
+    try:
+        with os.scandir(root or b".") as entries:
+            return next(entries, None) is None
+    except OSError:
+        return True

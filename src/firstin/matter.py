@@ -1,0 +1,216 @@
+"""The Python API. Each command has its twin here, and results are Polars frames."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from firstin.errors import FirstinError
+from firstin.folder import Folder
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from firstin.load.ingest import Outcome
+
+PathLike = str | os.PathLike[str]
+
+
+def _frame(rows: Any) -> "pl.DataFrame":
+    import polars as pl
+
+    return pl.DataFrame(rows)
+
+
+class Matter:
+    """A matter's folder. A call that writes waits `wait` seconds for another writer; None waits as long as it takes."""
+
+    def __init__(self, path: PathLike, *, wait: float | None = 5) -> None:
+        self._folder = Folder(path)
+        self._wait = wait
+
+    def __repr__(self) -> str:
+        return f"Matter({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @classmethod
+    def init(cls, path: PathLike, **settings: Any) -> Self:
+        """Make a matter with these settings of firstin.toml, or change them in one that exists."""
+        from firstin import engine
+
+        matter = cls(path)
+        engine.init(matter._folder, matter._wait, **settings)
+        return matter
+
+    def add(
+        self,
+        path: PathLike | None = None,
+        custodian: str | None = None,
+        collection: str | None = None,
+        *,
+        custodian_per_folder: bool = False,
+        manifest: PathLike | None = None,
+        watch: bool = False,
+        accept_changes: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        executor: Executor | None = None,
+    ) -> "pl.DataFrame":
+        """Load and publish. Gives one row of counts, in which `unread` is what could not be read in this call."""
+        from firstin import engine
+        from firstin.load.ingest import Options
+
+        deliveries = engine.named_deliveries(self._folder, path, custodian, collection, custodian_per_folder, manifest)
+        options = Options(workers, scheduler, executor, accept_changes=accept_changes)
+        return _counts(engine.add(self._folder, self._wait, deliveries, watch, options))
+
+    def register(
+        self,
+        path: PathLike | None = None,
+        custodian: str | None = None,
+        collection: str | None = None,
+        *,
+        custodian_per_folder: bool = False,
+        manifest: PathLike | None = None,
+        watch: bool = False,
+    ) -> None:
+        """Like `add`, but leave the loading to the next `run`, or to Dagster."""
+        from firstin import engine
+        from firstin.ledger.store import open_ledger
+        from firstin.load.sources import register
+
+        deliveries = engine.named_deliveries(self._folder, path, custodian, collection, custodian_per_folder, manifest)
+        with open_ledger(self._folder, self._wait, create=True) as ledger:
+            register(ledger.manifest, self._folder, deliveries, watch)
+            ledger.commit()
+
+    def run(
+        self,
+        *,
+        rehash: bool = False,
+        accept_changes: bool = False,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        executor: Executor | None = None,
+    ) -> "pl.DataFrame":
+        """Look at watched sources again, apply changed settings, and publish. Gives the same counts as `add`."""
+        from firstin import engine
+        from firstin.load.ingest import Options
+
+        return _counts(
+            engine.run(self._folder, self._wait, Options(workers, scheduler, executor, rehash, accept_changes))
+        )
+
+    def relocate(self, old: PathLike, new: PathLike) -> "pl.DataFrame":
+        """Say that the sources at or under `old` have moved to `new`. Gives a row for each."""
+        from firstin.ledger.store import open_ledger
+        from firstin.load.relocate import relocate
+        from firstin.publish.database import publish
+
+        with open_ledger(self._folder, self._wait) as ledger:
+            moved = relocate(ledger, old, new)
+            publish(ledger)
+        return _frame(moved)
+
+    def query(self, sql: str, parameters: Sequence[Any] | None = None) -> "pl.DataFrame":
+        """Run SQL on the published tables, read-only. `parameters` fill its question marks."""
+        from firstin.query import open_tables
+
+        with open_tables(self._folder) as connection:
+            relation = connection.sql(sql, params=parameters)
+            return _frame([]) if relation is None else relation.pl()
+
+    def report(self, html: PathLike | None = None) -> "pl.DataFrame":
+        """The table `custodian_summary`. With `html`, also write the page with charts to that file."""
+        if html is not None:
+            from firstin.page import write_page
+
+            write_page(self._folder, html)
+        return self.query("from custodian_summary")
+
+    def what_if(self, recipe: str) -> "pl.DataFrame":
+        """A row for each family that would become, or stop being, a duplicate under another recipe."""
+        from firstin.ledger.store import open_ledger
+        from firstin.what_if import what_if
+
+        with open_ledger(self._folder, self._wait) as ledger:
+            return _frame(what_if(ledger, recipe).changes)
+
+    def explain(self, item: int | str) -> "pl.DataFrame":
+        """A row for each copy of the item that this id, digest or path names, and for each member of its family."""
+        from firstin.audit.explain import explain_rows
+
+        return _frame(explain_rows(self._folder, item))
+
+    def compare(self, one: int | str, other: int | str) -> "pl.DataFrame":
+        """A row for each field of two items: its two values, and whether it kept them apart."""
+        from firstin.audit.compare import compare_rows
+
+        return _frame(compare_rows(self._folder, one, other))
+
+    def export(
+        self,
+        directory: PathLike,
+        *,
+        level: str = "project",
+        format: str = "dat",
+        natives: bool = False,
+        custodian: str | Sequence[str] = (),
+        where: str | None = None,
+        priority: str | Sequence[str] = (),
+        since: PathLike | None = None,
+    ) -> "pl.DataFrame":
+        """Write a load file and its logs to a new folder. Gives one row of counts."""
+        from firstin.exports import Request, export
+
+        request = Request(directory, level, format, natives, _names(custodian), where, _names(priority), since)
+        return _frame([export(self._folder, self._wait, request)])
+
+    def remove(
+        self, custodian: str, collection: str | None = None, *, reason: str, dry_run: bool = False
+    ) -> "pl.DataFrame":
+        """Take a custodian or a collection out of the matter. Gives a row for each copy that is promoted."""
+        from firstin.audit.remove import remove
+
+        return _frame(remove(self._folder, self._wait, custodian, collection, reason, dry_run).promotions)
+
+    def rename(self, old: str, new: str) -> "pl.DataFrame":
+        """Correct a custodian's name, or merge it into another's. Gives one row of counts."""
+        from firstin.audit.rename import rename
+
+        return _frame([rename(self._folder, self._wait, old, new)])
+
+    def exclude(self, hash_list: PathLike, *, withdraw: bool = False) -> "pl.DataFrame":
+        """Exclude the loose files whose digests are in this list, or withdraw the list. Gives one row of counts."""
+        from firstin.audit.exclude import exclude
+
+        return _frame([exclude(self._folder, self._wait, hash_list, withdraw)])
+
+    def verify(self, *, workers: int | None = None) -> "pl.DataFrame":
+        """Check the ledger and read the evidence again. Gives a row for each thing altered or missing; none is a pass."""
+        from firstin.audit.verify import verify
+
+        return _frame(verify(self._folder, self._wait, workers).findings)
+
+    def ui(self, port: int | None = None) -> None:
+        """Serve Dagster for this matter on loopback, until interrupted."""
+        from firstin.pipelines.ui import serve
+
+        serve(self._folder, port)
+
+
+def _names(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _counts(outcome: "Outcome") -> "pl.DataFrame":
+    """A source that was refused is an error, raised once the others have been loaded and published."""
+    from firstin.load.ingest import COUNTS
+
+    if outcome.refusals:
+        raise FirstinError("\n".join(outcome.refusals))
+    return _frame([{name: outcome.counts[name] for name in COUNTS} | {"seconds": outcome.seconds}])

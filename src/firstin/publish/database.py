@@ -1,0 +1,82 @@
+"""Building matter.duckdb from the ledger. A reader of the old file is never in the way, and never sees half."""
+
+from pathlib import Path
+
+import duckdb
+
+from firstin import __version__
+from firstin.decisions import rank
+from firstin.errors import FirstinError
+from firstin.ledger.store import Ledger
+from firstin.ledger.views import Connection, connect, sql_text
+from firstin.publish.catalog import CHECKS, HELPERS, TABLES, VIEWS, column_comments, description
+from firstin.query import attach, quoted
+
+
+class ChecksFailed(FirstinError):
+    def __init__(self, broken: dict[str, int]) -> None:
+        super().__init__(
+            f"the new tables fail their checks ({', '.join(f'{name}: {rows:,} rows' for name, rows in broken.items())}). "
+            "They were not published, and the last good database stays in place. This is a fault in firstin."
+        )
+        self.broken = broken  # by check, the number of rows that break it
+
+
+def publish(ledger: Ledger) -> bool:
+    """Whether the database was built. It is not if it already shows the ledger as it is."""
+    folder, manifest = ledger.folder, ledger.committed
+    edition = f"{manifest.matter_id}-{manifest.last_ids.get('event', 0)}-{manifest.settings['recipe']}-{__version__}"
+    if _published_edition(folder.database) == edition:
+        return False
+    draft = folder.scratch / folder.database.name
+    with connect(ledger) as connection:
+        connection.execute("set variable edition = ?", [edition])
+        connection.execute("set variable version = ?", [__version__])
+        # With a later storage version, DuckDB 1.x could not open the file.
+        connection.execute(f"attach {quoted(str(draft))} as built (storage_version 'v1.0.0'); use built")
+        _build(connection)
+        if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
+            raise ChecksFailed(broken)
+        connection.execute("use memory; detach built")
+    try:
+        Path(f"{folder.database}.wal").unlink(missing_ok=True)  # another file's log would make this one unopenable
+        folder.put_in_place(draft, folder.database)
+    except PermissionError:
+        raise FirstinError(
+            f"{folder.database} cannot be replaced, most likely because a program has it open. Nothing was lost: "
+            "close that program, and `firstin run` publishes the new tables."
+        ) from None
+    return True
+
+
+def _build(connection: Connection) -> None:
+    rank(connection)
+    for name in HELPERS:
+        connection.execute(f"create temp view {name} as {sql_text(name)}")
+    connection.begin()
+    for name in TABLES:
+        connection.execute(f"create {_kind(name)} {name} as {sql_text(name)}")
+    comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in TABLES]
+    columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
+    for table, column in columns.fetchall():
+        comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
+    connection.execute(";".join(comments))
+    connection.commit()
+
+
+def _kind(name: str) -> str:
+    return "view" if name in VIEWS else "table"
+
+
+def _rows_breaking(connection: Connection, check: str) -> int:
+    ((count,),) = connection.execute(f"select count(*) from ({sql_text(check, 'firstin.sql.checks')})").fetchall()
+    return int(count)
+
+
+def _published_edition(path: Path) -> str | None:
+    try:
+        with attach(path) as connection:
+            ((edition,),) = connection.execute("select edition from matter_summary").fetchall()
+    except (duckdb.Error, ValueError):
+        return None
+    return str(edition)

@@ -1,0 +1,194 @@
+"""From content to rows: each thing goes to the reader of its format, and a container's entries come back here."""
+
+from contextlib import nullcontext
+from importlib import import_module
+from typing import IO, cast
+
+from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_bytes, digest_sample
+from firstin.errors import ExpandsTooFar
+from firstin.mail.wrappers import open_wrappers
+from firstin.model import Attachment, ContainerReader, Entry, Limits, Message, Problem, Span, Tally, problem_of
+from firstin.readers import mbox
+from firstin.readers.content import Budget, Content, is_io_error
+from firstin.readers.mime import read_mime
+from firstin.readers.rows import ContainerRead, Found, Place, Rows
+from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, misnamed, sniff
+from firstin.settings import Settings
+
+_MODULES = {"7z": "sevenzip", "gzip": "tar", "bzip2": "tar", "xz": "tar"}
+
+Detached = list[tuple[str, Attachment]]
+
+
+def container_reader(format: str) -> ContainerReader:
+    return cast(ContainerReader, import_module(f"firstin.readers.{_MODULES.get(format, format)}"))
+
+
+def read_message(data: bytes, format: str, limits: Limits, detached: Detached | None = None) -> Message:
+    """One message from the bytes of a file or an mbox entry, with its wrappers opened."""
+    if format == "msg":
+        from firstin.readers.msg import read_msg
+
+        message = read_msg(data, limits)
+    elif format == "tnef":
+        from firstin.readers.tnef import read_tnef
+
+        message = read_tnef(data, limits)
+    elif format == "emlx":
+        from firstin.readers.emlx import read_emlx
+
+        message = read_emlx(data, limits, detached or [])
+    else:
+        message = read_mime(data, limits)
+    return open_wrappers(message, limits, 0)
+
+
+def entry_problem(error: Exception, location: str | None = None) -> Problem:
+    """What a reader's failure means for the evidence. A failure of the disk is not the evidence's, and goes on up."""
+    if is_io_error(error):
+        raise error
+    if isinstance(error, EOFError) or "unexpected end of data" in str(error):
+        return Problem("error", "cut short", str(error), location)
+    return problem_of(error, location)
+
+
+class Dispatch:
+    def __init__(self, settings: Settings, spool: str | None, opens_containers: bool = True) -> None:
+        self.rows = Rows(settings.algorithm)
+        self.settings = settings
+        self.limits = settings.limits(spool)
+        self._opens_containers = opens_containers
+        self._budget = Budget(0)
+
+    def read(
+        self, found: Found, content: Content, depth: int = 0, in_maildir: bool = False, detached: Detached | None = None
+    ) -> None:
+        format, problem = sniff(content.head[:HEAD_SIZE], found.name, in_maildir)
+        if detached:
+            format = "emlx"
+        if format is None:
+            self._read_file(found, content, depth, problem)
+        elif format in CONTAINERS:
+            self._read_container(found, content, depth, format)
+        elif not content.stream:
+            self._read_mail(found, content, depth, format, detached)
+        else:
+            with content.seekable(self.limits):
+                self._read_mail(found._replace(size=content.size), content, depth, format, detached)
+
+    def _read_file(self, found: Found, content: Content, depth: int, problem: Problem | None) -> None:
+        """Only a loose file is ever read in part."""
+        settings = self.settings
+        if depth or settings.hash == "full" or (settings.hash == "partial" and (content.size or 0) <= SAMPLE_SIZE):
+            digests = content.digests(settings.algorithm)
+        elif settings.hash == "partial":
+            assert content.stream and content.size
+            digests = digest_sample(content.head, content.stream, content.size, settings.algorithm)
+        else:
+            digests = NO_DIGESTS
+        self.rows.add_file(found, digests, problem, file_mode=None if depth else settings.file_mode)
+
+    def _read_mail(self, found: Found, content: Content, depth: int, format: str, detached: Detached | None) -> None:
+        try:
+            if format == "ole":
+                if not self._is_outlook_message(found, content):
+                    return self._read_file(found, content, depth, misnamed(found.name))
+                format = "msg"
+            if format == "eml" and mbox.holds_several(content.head):
+                return self._read_container(found, content, depth, "mbox")
+            self.limits.check_message_size(content.size or 0)
+            data = content.read()
+            if format == "eml" and content.stream and mbox.holds_several(data):
+                return self._read_container(found, content, depth, "mbox")
+            message = read_message(data, format, self.limits, detached)
+            digests = digest_bytes(data, "md5")
+            # The file alone does not say what a partial EMLX holds, so it must not match by its bytes.
+            self.rows.add_message(found, Digests(digests.md5) if detached else digests, message, format)
+        except ExpandsTooFar:
+            raise
+        except Exception as error:
+            self.rows.add_file(found, content.digests(self.settings.algorithm), entry_problem(error), format=format)
+        return None
+
+    def _is_outlook_message(self, found: Found, content: Content) -> bool:
+        from firstin.readers.msg import holds_message, is_msg
+
+        verdict = is_msg(content.head[:HEAD_SIZE])
+        if verdict is not None:
+            return verdict
+        if found.name.lower().endswith(".msg"):
+            return True  # if it is cut before its directory, the reader says so
+        with content.seekable(self.limits) as stream:
+            return holds_message(stream)
+
+    def _read_container(self, found: Found, content: Content, depth: int, format: str) -> None:
+        if not self._opens_containers:
+            return self._read_file(found, content, depth, None)
+        with content.seekable(self.limits, needs_file=format == "pst") as stream:
+            digests = self.container_digests(content, depth)
+            container = ContainerRead(found._replace(size=content.size), format, digests, Tally())
+            try:
+                self.read_entries(container, stream, None, depth)
+            finally:
+                self.rows.add_container(container)
+        return None
+
+    def container_digests(self, content: Content, depth: int = 0) -> Digests:
+        return content.digests(self.settings.algorithm) if depth or self.settings.hash == "full" else NO_DIGESTS
+
+    def read_entries(self, container: ContainerRead, stream: IO[bytes], span: Span | None, depth: int = 0) -> None:
+        if not depth:
+            self._budget = Budget(self.limits.expansion_of(container.found.size or 0))
+        tally = container.tally
+        try:
+            self.limits.check_depth(depth + 1)
+            for entry in container_reader(container.format).entries(stream, span, tally, self.limits):
+                self._count_entry(container, entry, depth + 1)
+        except Exception as error:
+            tally.problems.append(entry_problem(error))
+            if depth and isinstance(error, ExpandsTooFar):
+                raise
+
+    def _count_entry(self, container: ContainerRead, entry: Entry, depth: int) -> None:
+        outer, tally = container.found.place, container.tally
+        is_member = container.format not in ("mbox", "pst")
+        own = entry.location or (_without_compression_suffix(container.found.name) if is_member else "")
+        location = f"{outer.location}/{own}" if outer.location else own
+        locator = f"{outer.locator}/{entry.number}" if outer.locator else str(entry.number)
+        place = Place(outer.task, location, location if is_member else outer.member, locator)
+        problem = entry.problem
+        if not problem:
+            try:
+                self._read_entry(
+                    Found(place, own.rpartition("/")[2], entry.size, entry.modified), entry, container, depth
+                )
+            except ExpandsTooFar:
+                tally.failed += 1
+                raise
+            except Exception as error:
+                problem = entry_problem(error)
+        if problem:
+            tally.problems.append(problem._replace(location=location))
+            tally.failed += problem.severity == "error"
+        else:
+            tally.read += 1
+
+    def _read_entry(self, found: Found, entry: Entry, container: ContainerRead, depth: int) -> None:
+        if entry.raw is not None:
+            message = read_message(entry.raw, "mbox", self.limits)
+            found = Found(found.place, "", len(entry.raw), None)
+            self.rows.add_message(found, digest_bytes(entry.raw, "md5"), message, "mbox")
+        elif entry.message:
+            message = open_wrappers(entry.message, self.limits, 0)
+            found = Found(found.place, "", message.size, message.modified)
+            self.rows.add_message(found, NO_DIGESTS, message, container.format)
+        else:
+            assert entry.stream
+            content = Content.of_member(entry.stream, entry.size, self._budget)
+            # A sample's blocks depend on the size, so an entry that does not state its own is spooled first.
+            with content.seekable(self.limits) if content.size is None else nullcontext():
+                self.read(found._replace(size=content.size), content, depth, in_maildir=":2," in found.name)
+
+
+def _without_compression_suffix(name: str) -> str:
+    return name.rpartition(".")[0] or name

@@ -1,0 +1,145 @@
+"""What a batch of reading gives: item rows in load order, a report for each container, and the files that failed."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from firstin.digests import NO_DIGESTS, Digests, md5, shown_digest
+from firstin.ledger.schema import FIELD_COUNT, STAGED
+from firstin.mail.charsets import legible
+from firstin.mail.fields import Normal, Part, is_whole, normalise, plausible
+from firstin.model import Message, Problem, Tally, problems_text
+
+_NO_FIELDS = (None,) * FIELD_COUNT
+_ROWS_IN_MEMORY = 8192
+
+
+class Place(NamedTuple):
+    task: int  # the file's row in the load's plan
+    location: str | None = None
+    member: str | None = None
+    locator: str | None = None
+
+
+class Found(NamedTuple):
+    """A top item or a container, as its surroundings describe it."""
+
+    place: Place
+    name: str
+    size: int | None
+    modified: int | None
+
+
+@dataclass
+class ContainerRead:
+    found: Found
+    format: str
+    digests: Digests
+    tally: Tally
+    is_piece: bool = False  # of a container that was read in pieces, which sealing adds up
+
+    @property
+    def is_complete(self) -> bool:
+        return all(problem.severity != "error" for problem in self.tally.problems)
+
+
+class Rows:
+    def __init__(self, algorithm: str) -> None:
+        self.containers: list[ContainerRead] = []
+        self.failures: dict[int, Problem] = {}  # by task: the file's rows do not count, and it is tried again
+        self._algorithm = algorithm
+        self._rows: list[tuple[Any, ...]] = []
+        self._chunks: list[pa.RecordBatch] = []
+
+    def table(self) -> pa.Table:
+        self._flush()
+        return pa.Table.from_batches(self._chunks, STAGED)
+
+    def add_file(
+        self,
+        found: Found,
+        digests: Digests,
+        problem: Problem | None = None,
+        *,
+        status: str | None = None,
+        format: str | None = None,
+        file_mode: str | None = None,
+    ) -> None:
+        (task, *place), name, size, modified = found
+        status = status or ("incomplete" if problem and problem.severity == "error" else "ok")
+        modified, problems = plausible(modified), problem and problems_text([problem])
+        described = (0, name, "file", format, size, modified, modified, status, problems, file_mode)
+        self._rows.append((task, None, 0, *place, *described, *digests, *_NO_FIELDS))
+        if len(self._rows) > _ROWS_IN_MEMORY:
+            self._flush()
+
+    def add_container(self, container: ContainerRead) -> None:
+        """A container is an item only if it was not read in full: then it must reach review."""
+        self.containers.append(container)
+        if not container.is_complete:
+            self.add_file(container.found, container.digests, status="incomplete", format=container.format)
+
+    def add_message(self, found: Found, digests: Digests, message: Message, format: str) -> None:
+        (task, *place), name, size, modified = found
+        normal = normalise(message)
+        fields, modified = normal.fields, plausible(modified)
+        date = plausible(message.sent or message.created) or modified if fields.sent is None else fields.sent
+        status, problems = "ok" if normal.is_complete else "incomplete", problems_text(message.problems)
+        described = (
+            0,
+            name or fields.subject or "",
+            message.kind,
+            format,
+            size,
+            modified,
+            date,
+            status,
+            problems,
+            None,
+        )
+        family = [(task, None, 0, *place, *described, *digests, *fields)]
+        if normal.parts:
+            self._add_parts(family, normal, 1)
+        self._rows += family
+        if len(self._rows) > _ROWS_IN_MEMORY:
+            self._flush()
+
+    def _add_parts(self, family: list[tuple[Any, ...]], parent: Normal, depth: int) -> None:
+        parent_row, top = len(family) - 1, family[0]
+        for part in parent.parts:
+            attachment, row = part.attachment, len(family)
+            inner = attachment.message
+            problems = [*([attachment.problem] if attachment.problem else []), *(inner.problems if inner else [])]
+            size = len(attachment.data) if attachment.data is not None else inner and inner.size
+            fields = part.normal.fields if part.normal else _NO_FIELDS
+            name = legible(attachment.name) or fields[0] or ""
+            status = "ok" if is_whole(part) else "incomplete" if part.digest else "failed"
+            kind = inner.kind if inner else "file"
+            described = (depth, name, kind, None, size, None, top[12], status, problems_text(problems), None)
+            family.append((top[0], row - parent_row, row, *top[3:6], *described, *self._digests(part), *fields))
+            if part.normal:
+                self._add_parts(family, part.normal, depth + 1)
+
+    def _digests(self, part: Part) -> Digests:
+        """An attachment's `digest` is what it counts as in its parent's key."""
+        data = part.attachment.data
+        if data is None:
+            return NO_DIGESTS._replace(digest=part.digest)
+        shown = None if self._algorithm == "md5" else shown_digest(data, self._algorithm)
+        return Digests(md5(data), part.digest, None, shown)
+
+    def _flush(self) -> None:
+        if self._rows:
+            columns = list(map(_array, zip(*self._rows, strict=True), STAGED.types))
+            self._chunks.append(pa.RecordBatch.from_arrays(columns, schema=STAGED))
+            self._rows = []
+
+
+def _array(values: tuple[Any, ...], kind: pa.DataType) -> pa.Array:
+    try:
+        return pa.array(values, kind)
+    except UnicodeError:  # half a surrogate pair, in a name from an archive or a store
+        return pa.array([value and legible(value) for value in values], kind)
+    except (OverflowError, pa.ArrowInvalid):  # a size that a damaged container made up
+        return pa.array([value if value is not None and abs(value) < 1 << 62 else None for value in values], kind)

@@ -1,0 +1,67 @@
+"""Where a matter stands, as text."""
+
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from firstin.output import printable, size_text, table_text
+
+_BY_CUSTODIAN = """
+    select custodian, found, uniques, duplicates, custodian_duplicates, collection_duplicates, excluded,
+        incomplete + failed
+    from custodian_summary
+"""
+_BY_REASON = "select severity, reason, count(*) from exceptions group by all order by severity, 3 desc, reason"
+
+
+def totals(connection: DuckDBPyConnection) -> dict[str, Any]:
+    """The one row of `matter_summary`."""
+    result = connection.execute("from matter_summary")
+    return dict(zip((column[0] for column in result.description), result.fetchall()[0], strict=True))
+
+
+def report_text(connection: DuckDBPyConnection, name: str) -> str:
+    total = totals(connection)
+    share = f" ({total['duplicates'] / total['found']:.1%})" if total["found"] else ""
+    blocks = [
+        f"{printable(name)}: {total['found']:,} items in {total['families']:,} families, {size_text(total['bytes'])}\n"
+        f"{total['uniques']:,} unique, {total['duplicates']:,} duplicate{share}, {total['excluded']:,} excluded; "
+        f"{size_text(total['bytes_saved'])} need no review\n"
+        f"Settings: {settings_text(total)}"
+    ]
+    if rows := connection.execute(_BY_CUSTODIAN).fetchall():
+        header = (
+            "Custodian",
+            "Found",
+            "Unique",
+            "Duplicate",
+            "Custodian dup.",
+            "Collection dup.",
+            "Excluded",
+            "Not fully read",
+        )
+        sums = ("All", *map(sum, list(zip(*rows, strict=True))[1:]))
+        blocks.append(table_text(header, [*rows, sums] if len(rows) > 1 else rows))
+    if reasons := connection.execute(_BY_REASON).fetchall():
+        blocks.append(table_text(("Severity", "Exception", "Count"), reasons))
+    if found := notes(total):
+        blocks.append("\n".join(found))
+    return "\n\n".join(blocks)
+
+
+def settings_text(total: dict[str, Any]) -> str:
+    confirmed = "" if total["hash"] != "partial" else " (confirmed)" if total["confirm"] else " (not confirmed)"
+    return f"recipe {total['recipe']}, hash {total['hash']}{confirmed}, algorithm {total['algorithm']}"
+
+
+def notes(total: dict[str, Any]) -> list[str]:
+    """What a reader of the totals has to know."""
+    sentences = {
+        "not_hashed": "files were not read (hash mode metadata), so none of them is marked as a duplicate.",
+        "outdated": "items were hashed under other settings. `firstin run --rehash` brings them up to date.",
+        "missing": "items are missing from their sources: see is_missing in items.",
+        "conflicts": "duplicates differ from their originals in body or attachments, which this recipe leaves out: "
+        "see the table conflicts.",
+        "near_misses": "emails were kept apart from one with the same headers or Message-ID: see the table near_misses.",
+    }
+    return [f"{total[name]:,} {sentence}" for name, sentence in sentences.items() if total[name]]
