@@ -1,5 +1,6 @@
 from hashlib import md5
 
+import polars as pl
 import pytest
 
 from firstin.router import engine
@@ -58,3 +59,11 @@ def test_many_files_are_answered_in_several_commits(folder, files, monkeypatch):
     records = files(a=b"1", b=b"2", c=b"1", d=b"3", e=b"3")
     assert folder.send(*records, stream="s") == ["success", "success", "duplicate of a", "success", "duplicate of d"]
     assert folder.send(*records, stream="s") == ["duplicate of d"]
+
+
+def test_files_that_have_no_key_never_match_each_other(folder, monkeypatch):
+    def without_keys(paths):
+        return pl.DataFrame([{"match_key": None, "status": "incomplete", "reason": "cut short"} for _ in paths])
+
+    monkeypatch.setattr("firstin.hashing.hash_files", without_keys)
+    assert folder.send(doc("a", path="a"), doc("b", path="b")) == ["failure", "failure"]

@@ -41,7 +41,7 @@ def calculate_hashes(records: Sequence[Record]) -> None:
 
     files = hash_files([str(record.path) for record in waiting]).select("match_key", "status", "reason")
     for record, (match_key, status, reason) in zip(waiting, files.iter_rows(), strict=True):
-        if status != "failed":
+        if status != "failed" and match_key is not None:
             record.hash = f"file {match_key}"
             record.warning = f"{INCOMPLETE}{reason}" if status == "incomplete" else None
         elif record.action != "delete":
