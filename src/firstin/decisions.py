@@ -31,7 +31,7 @@ def record_change(ledger: Ledger, event: str, detail: str | None = None, **count
     """Record an event that can alter decisions, with how many it altered and each promotion that it caused."""
     with connect(ledger, ()) as connection:
         counts |= compare_decisions(connection, ledger)
-        event_id = ledger.record(event, detail, **counts)
+        event_id = ledger.record(event, detail, alters_tables=True, **counts)
         if event != "settings":  # a recipe moves whole groups, and promotes nobody in another's place
             promoted = "select family_id, promoted_at, replaced_id from decision_changes where promoted_at is not null"
             rows = connection.execute(f"{promoted} order by family_id").fetchall()

@@ -25,7 +25,9 @@ _AS_LEDGER = """
     create view ledger_sources as select 0 as source_id, '' as custodian;
 """
 _KEYS = """
-    with causes as (select task, first(problems ->> '$[0].reason') as reason from staged where problems is not null group by all)
+    with causes as (
+        select task, first(problems ->> '$[0].reason') as reason from staged where problems is not null group by all
+    )
     select
         kind,
         if(status = 'failed', null, size) as size,

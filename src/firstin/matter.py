@@ -191,7 +191,7 @@ class Matter:
         return _frame([exclude(self._folder, self._wait, hash_list, withdraw)])
 
     def verify(self, *, workers: int | None = None) -> "pl.DataFrame":
-        """Check the ledger and read the evidence again. Gives a row for each thing altered or missing; none is a pass."""
+        """Check the ledger and read the evidence again. Gives a row for each thing altered or missing."""
         from firstin.audit.verify import verify
 
         return _frame(verify(self._folder, self._wait, workers).findings)

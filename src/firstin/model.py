@@ -55,7 +55,7 @@ def problems_text(problems: list[Problem]) -> str | None:
     """As the ledger stores them."""
     if not problems:
         return None
-    text = json.dumps([problem._asdict() for problem in problems], ensure_ascii=False)
+    text = json.dumps([problem._asdict() for problem in dict.fromkeys(problems)], ensure_ascii=False)
     return text.encode("utf-8", "replace").decode()
 
 

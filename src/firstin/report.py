@@ -57,11 +57,10 @@ def settings_text(total: dict[str, Any]) -> str:
 def notes(total: dict[str, Any]) -> list[str]:
     """What a reader of the totals has to know."""
     sentences = {
-        "not_hashed": "files were not read (hash mode metadata), so none of them is marked as a duplicate.",
-        "outdated": "items were hashed under other settings. `firstin run --rehash` brings them up to date.",
-        "missing": "items are missing from their sources: see is_missing in items.",
-        "conflicts": "duplicates differ from their originals in body or attachments, which this recipe leaves out: "
-        "see the table conflicts.",
-        "near_misses": "emails were kept apart from one with the same headers or Message-ID: see the table near_misses.",
+        "not_hashed": "Files not read under hash mode metadata, which marks no file as a duplicate: {:,}.",
+        "outdated": "Items hashed under other settings: {:,}. `firstin run --rehash` brings them up to date.",
+        "missing": "Items missing from their sources: {:,}. See is_missing in the table items.",
+        "conflicts": "Duplicates with another body or attachments than their original: {:,}. See the table conflicts.",
+        "near_misses": "Emails kept apart from one with their headers or Message-ID: {:,}. See the table near_misses.",
     }
-    return [f"{total[name]:,} {sentence}" for name, sentence in sentences.items() if total[name]]
+    return [sentence.format(total[name]) for name, sentence in sentences.items() if total[name]]

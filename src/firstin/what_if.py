@@ -32,7 +32,8 @@ def what_if(ledger: Ledger, recipe: str) -> WhatIf:
 def what_if_text(result: WhatIf) -> str:
     counts, changes = result.counts, result.changes
     lines = [
-        f"From the recipe {result.recipe_before} to {result.recipe_after}: {counts['decisions_changed']:,} decisions would change.",
+        f"From the recipe {result.recipe_before} to {result.recipe_after}: "
+        f"{counts['decisions_changed']:,} decisions would change.",
         f"Unique families: {counts['unique_families_before']:,} now, {counts['unique_families_after']:,} then.",
         f"{counts['became_duplicate']:,} would become duplicates; {sum(changes['is_conflict'].to_pylist()):,} of those "
         "differ from their new original in body or attachments.",

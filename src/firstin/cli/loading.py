@@ -149,9 +149,9 @@ def _finish(folder: "Folder", outcome: "Outcome") -> int:
     for note in notes(total):
         say(note)
     if counts["unread"]:
-        say(f"{counts['unread']:,} things could not be read in full in this call.")
+        say(f"Not read in full in this call: {counts['unread']:,}.")
     if total["errors"] or total["warnings"]:
-        say(f"The table exceptions lists {total['errors']:,} errors and {total['warnings']:,} warnings.")
+        say(f"Errors: {total['errors']:,}. Warnings: {total['warnings']:,}. See the table exceptions.")
     for refusal in outcome.refusals:
         say(f"firstin: {refusal}")
     return FAILED if outcome.refusals else PARTLY_READ if counts["unread"] else DONE

@@ -77,7 +77,8 @@ def read_manifest(folder: Folder) -> Manifest:
         version = int(content["format"])
     except (FileNotFoundError, NotADirectoryError):
         raise FirstinError(
-            f"{folder.path} is not a matter: it has no ledger/manifest.json. Make one with `firstin init` or `firstin add`."
+            f"{folder.path} is not a matter: it has no ledger/manifest.json. "
+            "Make one with `firstin init` or `firstin add`."
         ) from None
     except (ValueError, KeyError, TypeError):
         raise damaged from None

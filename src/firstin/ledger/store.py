@@ -65,8 +65,9 @@ class Ledger:
         self._checked.add(name)
         return Segment(name, table, revises, len(rows), blake3(data).hexdigest())
 
-    def record(self, event: str, detail: str | None = None, **counts: Any) -> int:
-        """Add an event to the history. The tables are built again exactly when the history has grown."""
+    def record(self, event: str, detail: str | None = None, *, alters_tables: bool = True, **counts: Any) -> int:
+        """Add an event to the history. The tables are built again exactly when an event has altered them."""
+        self.manifest.take_ids("edition", alters_tables)
         event_id = self.manifest.take_ids("event")
         self.append("history", pa.Table.from_pylist([self.event(event_id, event, detail, counts)], TABLES["history"]))
         return event_id

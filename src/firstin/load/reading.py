@@ -34,7 +34,7 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
     except SourceGone as error:
         raise FirstinError(
             f"the source {error} went away while it was being read. Nothing was lost: when it is back, `firstin run` "
-            "goes on from here. If it is gone for good, `firstin run --accept-changes` lists its unread files as failed."
+            "goes on from here. If it is gone for good, `firstin run --accept-changes` lists the rest as failed."
         ) from None
 
 

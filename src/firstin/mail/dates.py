@@ -24,8 +24,23 @@ _MONTHS = {name[:length]: number for number, name in enumerate(_MONTH_NAMES.spli
 # The zone names of RFC 5322, and a few more that have only one meaning.
 _ZONE_HOURS = {
     **dict.fromkeys(("", "z", "ut", "utc", "gmt"), 0),
-    "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
-    "cet": 1, "met": 1, "cest": 2, "mest": 2, "eet": 2, "eest": 3, "hkt": 8, "jst": 9, "kst": 9,
+    "est": -5,
+    "edt": -4,
+    "cst": -6,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
+    "cet": 1,
+    "met": 1,
+    "cest": 2,
+    "mest": 2,
+    "eet": 2,
+    "eest": 3,
+    "hkt": 8,
+    "jst": 9,
+    "kst": 9,
 }
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 

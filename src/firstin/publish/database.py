@@ -1,5 +1,6 @@
 """Building matter.duckdb from the ledger. A reader of the old file is never in the way, and never sees half."""
 
+import shutil
 from pathlib import Path
 
 import duckdb
@@ -7,6 +8,7 @@ import duckdb
 from firstin import __version__
 from firstin.decisions import rank
 from firstin.errors import FirstinError
+from firstin.ledger import schema
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import Connection, connect, sql_text
 from firstin.publish.catalog import CHECKS, HELPERS, TABLES, VIEWS, column_comments, description
@@ -15,8 +17,9 @@ from firstin.query import attach, quoted
 
 class ChecksFailed(FirstinError):
     def __init__(self, broken: dict[str, int]) -> None:
+        listed = ", ".join(f"{name}: {rows:,} rows" for name, rows in broken.items())
         super().__init__(
-            f"the new tables fail their checks ({', '.join(f'{name}: {rows:,} rows' for name, rows in broken.items())}). "
+            f"the new tables fail their checks ({listed}). "
             "They were not published, and the last good database stays in place. This is a fault in firstin."
         )
         self.broken = broken  # by check, the number of rows that break it
@@ -25,18 +28,25 @@ class ChecksFailed(FirstinError):
 def publish(ledger: Ledger) -> bool:
     """Whether the database was built. It is not if it already shows the ledger as it is."""
     folder, manifest = ledger.folder, ledger.committed
-    edition = f"{manifest.matter_id}-{manifest.last_ids.get('event', 0)}-{manifest.settings['recipe']}-{__version__}"
-    if _published_edition(folder.database) == edition:
+    state = (manifest.matter_id, manifest.last_ids.get("edition", 0), *manifest.settings.values(), __version__)
+    edition = "-".join(map(str, state))
+    published, last_event = _published(folder.database)
+    if (published, last_event) == (edition, manifest.last_ids.get("event")):
         return False
     draft = folder.scratch / folder.database.name
-    with connect(ledger) as connection:
+    if is_current := published == edition:  # all but the history, as after an export
+        shutil.copyfile(folder.database, draft)
+    with connect(ledger, ("history",) if is_current else tuple(schema.TABLES)) as connection:
         connection.execute("set variable edition = ?", [edition])
         connection.execute("set variable version = ?", [__version__])
         # With a later storage version, DuckDB 1.x could not open the file.
         connection.execute(f"attach {quoted(str(draft))} as built (storage_version 'v1.0.0'); use built")
-        _build(connection)
-        if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
-            raise ChecksFailed(broken)
+        if is_current:
+            connection.execute(f"insert into history from ({sql_text('history')}) anti join history using (event_id)")
+        else:
+            _build(connection)
+            if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
+                raise ChecksFailed(broken)
         connection.execute("use memory; detach built")
     try:
         Path(f"{folder.database}.wal").unlink(missing_ok=True)  # another file's log would make this one unopenable
@@ -73,10 +83,12 @@ def _rows_breaking(connection: Connection, check: str) -> int:
     return int(count)
 
 
-def _published_edition(path: Path) -> str | None:
+def _published(path: Path) -> tuple[str | None, int | None]:
+    """The database's edition and its last event."""
     try:
         with attach(path) as connection:
-            ((edition,),) = connection.execute("select edition from matter_summary").fetchall()
+            select = "select edition, (select max(event_id) from history) from matter_summary"
+            ((edition, last_event),) = connection.execute(select).fetchall()
     except (duckdb.Error, ValueError):
-        return None
-    return str(edition)
+        return None, None
+    return edition, last_event

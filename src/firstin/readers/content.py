@@ -1,4 +1,4 @@
-"""The bytes of one thing, on disk or in an archive: its head is at hand, and the rest is read only if it is asked for."""
+"""The bytes of one thing, on disk or in an archive: its head is at hand, and the rest is read if it is asked for."""
 
 import errno
 import os

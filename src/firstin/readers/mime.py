@@ -141,7 +141,9 @@ class _Walk(NamedTuple):
         media_type = head.media_type or ("message/rfc822" if within == "multipart/digest" else "text/plain")
         data, problem = _decoded(self.raw[start:end], head.encoding)
         if head.is_detached and not data.strip():
-            absent = Attachment(problem=Problem("error", "attachment not found", "Apple Mail keeps it elsewhere"))
+            absent = Attachment(
+                problem=Problem("error", "attachment not found", "Apple Mail keeps it in its Attachments folder")
+            )
             kept = (self.find_part and self.find_part(number or "1")) or absent
             attachment = Attachment(head.name or kept.name, kept.data, problem=kept.problem)
         elif media_type == "message/external-body":
