@@ -81,4 +81,4 @@ def _later_rounds(ledger: Ledger, table: str, rounds: int, last: dict[str, int])
         for number in range(1, rounds):
             values = {"round": number, **{name: last_id * number for name, last_id in last.items()}}
             used = {name: value for name, value in values.items() if f"${name}" in _ROUND[table]}
-            yield from database.execute(_ROUND[table], used).to_arrow_table().to_batches()
+            yield from database.sql(_ROUND[table], params=used).to_arrow_table().to_batches()

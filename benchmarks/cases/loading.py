@@ -13,8 +13,7 @@ from benchmarks.measure import FIRSTIN, Contender
 from benchmarks.product import add_command, first_load, other_load
 from benchmarks.table import GB, Comparison
 
-EMAILS_IN_2_GB = 56_000
-EMAILS_IN_2_GB_PST = 56_000
+EMAILS_IN_2_GB = 58_000  # about that much, as mbox and as PST
 ENRON = Counts(families=8586, uniques=4475, custodian_duplicates=4053, items=8586)
 
 
