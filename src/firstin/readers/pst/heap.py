@@ -123,7 +123,8 @@ def _row_plan(
     described: bytes, flags_at: int, size: int, wanted: frozenset[int]
 ) -> tuple[Struct, list[tuple[int, int, int, int]]]:
     """How to unpack a row's wanted cells and then its flags; and each cell's id, type, place and flag."""
-    code, columns, end, flag_count = "<", [], 0, 8 * (size - flags_at)
+    columns: list[tuple[int, int, int, int]] = []
+    code, end, flag_count = "<", 0, 8 * (size - flags_at)
     for kind, tag, start, width, bit in sorted(iter_unpack("<HHHBB", described), key=lambda column: column[2]):
         if tag in wanted:
             if start < end or start + width > flags_at or bit >= flag_count:

@@ -143,7 +143,7 @@ class Store:
 def _inflate(data: bytes, size: int) -> bytes:
     try:
         full = zlib_ng.decompressobj().decompress(data, size + 1)
-    except zlib_ng.error:
+    except zlib_ng.error:  # type: ignore[misc]  # its stub gives the class as an instance
         full = b""
     if len(full) != size:
         raise damaged("a compressed block does not expand to its size")
