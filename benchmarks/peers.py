@@ -33,7 +33,7 @@ def mdedup(bench: Bench, source: Input, form: str, cache: Path | None = None, sa
 
     # Without --dry-run it deletes the mail.
     options = f"--no-config --dry-run -a delete-discarded -S -1 -C -1 -b raw --jobs {CORES} -i {form}".split()
-    command: Command = [program, *options, *(["--cache-path", cache] if cache else []), *boxes]
+    command: Command = [program, *options, *(["--cache-path", str(cache)] if cache else []), *boxes]
     return Contender("mail-deduplicate" + (", warm cache file" if cache else ""), command, check=check)
 
 
