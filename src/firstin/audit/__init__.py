@@ -1,0 +1,1 @@
+"""Defending and correcting a matter: explain, compare, remove, rename, exclude and verify."""

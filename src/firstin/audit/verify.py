@@ -1,0 +1,171 @@
+"""Checking the ledger against its own digests, and the evidence against the ledger. Nothing is changed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import pyarrow as pa
+
+from firstin.errors import FirstinError
+from firstin.folder import Folder
+from firstin.ledger.schema import SCAN, STAGED
+from firstin.ledger.store import Ledger, open_ledger
+from firstin.ledger.views import Connection, connect, sql_text
+from firstin.load.plan import Plan, cut_batches
+from firstin.load.reading import read_plan
+from firstin.load.results import decode_result
+from firstin.load.scan import UNLISTED, scan
+from firstin.load.workers import Workers, choose_workers
+from firstin.output import table_text
+from firstin.progress import Progress, say
+from firstin.readers.rows import Rows
+
+FINDINGS = pa.schema(
+    {
+        "finding": pa.string(),  # altered, missing or unreadable
+        "item_id": pa.int64(),
+        **dict.fromkeys(("custodian", "collection", "path", "location", "detail"), pa.string()),
+    }
+)
+_EXAMPLES = 50
+_ROWS_IN_MEMORY = 1 << 16
+
+
+@dataclass
+class Verification:
+    findings: pa.Table  # none is a pass
+    counts: dict[str, int]  # without those of the evidence, if the ledger is too damaged to say what that was
+
+
+def verify(folder: Folder, wait: float | None, workers: int | None) -> Verification:
+    with open_ledger(folder, wait) as ledger:
+        settings, counts = ledger.settings, {"segments": len(ledger.manifest.segments)}
+        pool = choose_workers(workers or settings.workers, "" if workers else settings.scheduler, None)
+        damage = list(_damaged_segments(ledger))
+        findings = pa.Table.from_pylist(damage, FINDINGS)
+        if any(row["table"] in ("items", "files", "containers") for row in damage):
+            return Verification(findings, counts)
+        if ledger.manifest.has_pending_load:
+            say("A load was interrupted. What it read is not in the ledger yet, and is not checked.")
+        try:
+            with connect(ledger, ("items", "files", "containers")) as connection:
+                _look(connection, ledger)
+                _read_again(connection, ledger, pool)
+                found = connection.sql(sql_text("findings", __package__), params={"unlisted": UNLISTED})
+                findings = pa.concat_tables([findings, found.to_arrow_table().cast(FINDINGS)])
+                counts |= connection.sql(sql_text("verified_counts", __package__)).to_arrow_table().to_pylist()[0]
+        finally:
+            pool.stop()
+    return Verification(findings, counts)
+
+
+def _damaged_segments(ledger: Ledger) -> Iterator[dict[str, str]]:
+    for segment in ledger.manifest.segments:
+        try:
+            ledger.path_of(segment)
+        except FirstinError:
+            yield {
+                "finding": "altered" if (ledger.folder.ledger / segment.name).exists() else "missing",
+                "path": f"ledger/{segment.name}",
+                "detail": "a segment of the ledger: restore it from a backup",
+                "table": segment.table,
+            }
+
+
+def _look(connection: Connection, ledger: Ledger) -> None:
+    """Leave the tables `recorded`, of what the ledger says, and `looked_for`, of where those files are now."""
+    listings = [SCAN.empty_table().append_column("source_id", pa.array([], pa.int32()))]
+    connection.execute("create temp table lost_sources (source_id integer, cause varchar)")
+    with Progress("Scanning", None, " files") as progress:
+        for source in ledger.manifest.sources:
+            try:
+                listing = scan(source, ledger.folder, progress)
+            except OSError as error:
+                connection.execute("insert into lost_sources values (?, ?)", [source.source_id, error.strerror])
+            else:
+                ids = pa.repeat(pa.scalar(source.source_id, pa.int32()), len(listing))
+                listings.append(listing.append_column("source_id", ids))
+    connection.register("scanned", pa.concat_tables(listings))
+    connection.execute(f"create temp view current_containers as {sql_text('current_containers')}")
+    connection.execute(f"create temp view things as {sql_text('recorded_things', __package__)}")
+    connection.execute(f"create temp table recorded as {sql_text('seals', __package__)}")
+    connection.execute(f"create temp table looked_for as {sql_text('looked_for', __package__)}")
+    connection.execute("drop view things")
+
+
+def _read_again(connection: Connection, ledger: Ledger, workers: Workers) -> None:
+    """Leave the tables `read_again` and `failures`. Each file is read as deeply as it was when it was loaded."""
+    connection.execute("create temp table read_again as from recorded limit 0")
+    connection.execute("create temp table failures (file_id bigint, cause varchar)")
+    for mode in ("full", "partial"):
+        to_read = "from looked_for where is_found and hash_mode = ? order by file_id"
+        files = connection.sql(to_read, params=[mode]).to_arrow_table().combine_chunks()
+        plan = _Rereading(ledger, files, [], replace(ledger.settings, hash=mode, algorithm="md5"))
+        plan.connection, plan.cuts = connection, list(cut_batches(plan, len(files)))
+        read_plan(plan, workers, may_be_gone=True)
+        plan.flush()
+
+
+@dataclass
+class _Rereading(Plan):
+    """A plan whose results go into tables of the connection, and leave no trace in the ledger."""
+
+    connection: Connection = field(init=False)
+    waiting: pa.Table = field(default_factory=STAGED.empty_table)
+
+    def unfinished(self) -> list[int]:
+        return list(range(len(self.cuts)))
+
+    def keep(self, number: int, result: bytes) -> None:
+        read, piece = decode_result(result), self.cuts[number].piece
+        containers = Rows("md5")
+        for container in read.containers:
+            if not (container.is_piece and piece and piece.span):  # of a container's pieces, one has its digests
+                containers.add_file(container.found, container.digests)
+        self.waiting = pa.concat_tables([self.waiting, read.sound_items(), containers.table()])
+        if read.failures:
+            causes = [": ".join(filter(None, (one.reason, one.detail))) for one in read.failures.values()]
+            file_ids = self.files["file_id"].take(list(read.failures)).to_pylist()
+            self.connection.execute("insert into failures select unnest(?), unnest(?)", [file_ids, causes])
+        if len(self.waiting) > _ROWS_IN_MEMORY:
+            self.flush()
+
+    def flush(self) -> None:
+        rows, self.waiting = self.waiting, STAGED.empty_table()
+        rows = rows.append_column("file_id", self.files["file_id"].take(rows["task"]))
+        self.connection.register("things", rows.append_column("item_id", pa.nulls(len(rows), pa.int64())))
+        self.connection.execute(f"insert into read_again {sql_text('seals', __package__)}")
+
+
+def verification_text(result: Verification) -> str:
+    """The findings, or the first of them."""
+    rows = [
+        (
+            row["finding"],
+            row["item_id"] and str(row["item_id"]),
+            row["custodian"],
+            "/".join(filter(None, (row["collection"], row["path"], row["location"]))),
+            row["detail"],
+        )
+        for row in result.findings.slice(0, _EXAMPLES).to_pylist()
+    ]
+    text = table_text(("Finding", "Item", "Custodian", "Place", "Detail"), rows)
+    more = len(result.findings) - len(rows)
+    return f"{text}\nAnd {more:,} more: --format csv lists them all." if more else text
+
+
+def verdict_text(result: Verification) -> str:
+    counts = result.counts
+    kinds = result.findings["finding"].value_counts().to_pylist()
+    verdict = "FAIL: " + ", ".join(f"{kind['counts']:,} {kind['values']}" for kind in kinds) if kinds else "PASS"
+    if "files" not in counts:
+        return f"{verdict}. The ledger is damaged, so the evidence was not checked against it."
+    limits = {
+        "sampled": "files were loaded by their sample, and only that was checked.",
+        "not_hashed": "files were never read, and only their size and modified time were checked.",
+        "known_missing": "families were already recorded as missing from their source, and were not looked for.",
+    }
+    checked = (
+        f"{counts['segments']:,} ledger segments, and {counts['families']:,} families in {counts['files']:,} files"
+    )
+    notes = [f"{counts[name]:,} {sentence}" for name, sentence in limits.items() if counts[name]]
+    return "\n".join([f"{verdict}. Checked {checked}.", *notes])
