@@ -7,8 +7,18 @@ from firstin.cli.loading import _count
 from firstin.cli.reading import _add_format
 from firstin.errors import DONE, FAILED
 
+_ITEM = "an item's id, digest, Message-ID, path or name"
+
 
 def register(commands: Commands) -> None:
+    parser = command(commands, explain, "explain acme 1042", "explain acme Documents/budget.xlsx --format csv")
+    parser.add_argument("item", metavar="ITEM", help=_ITEM)
+    _add_format(parser)
+
+    parser = command(commands, compare, "compare acme 1042 77")
+    parser.add_argument("items", metavar="ITEM", nargs=2, help=_ITEM)
+    _add_format(parser)
+
     parser = command(commands, remove, 'remove acme --custodian "Adler, Ann" --reason "out of scope" --dry-run')
     parser.add_argument("--custodian", metavar="NAME", required=True)
     parser.add_argument("--collection", metavar="NAME", help="only this one of the custodian's")
@@ -19,9 +29,50 @@ def register(commands: Commands) -> None:
     parser.add_argument("old", metavar="OLD", help="a custodian")
     parser.add_argument("new", metavar="NEW", help="the right name; if it is another custodian's, the two are merged")
 
+    parser = command(commands, exclude, "exclude acme RDS_modern_minimal.db", "exclude acme logos.txt --withdraw")
+    parser.add_argument("hash_list", metavar="HASH_LIST", help="NSRL's SQLite file, an NSRLFile.txt, or digests")
+    parser.add_argument("--withdraw", action="store_true", help="take a list back, by its path, file name or number")
+
     parser = command(commands, verify, "verify acme", "verify acme --format csv > findings.csv")
     parser.add_argument("--workers", metavar="N", type=_count, help="processes that read (default: one for each core)")
     _add_format(parser)
+
+
+def explain(call: Call) -> int:
+    """Say why an item is a duplicate, or is not: its key, its family, its originals and every other copy.
+
+    As CSV or JSON, there is a row for each member of its family and for each copy.
+    """
+    from firstin.audit.explain import explanation, related_items
+    from firstin.audit.lookup import find_item
+    from firstin.folder import Folder
+    from firstin.output import write_rows
+    from firstin.query import open_tables
+
+    with open_tables(Folder(call.matter)) as connection:
+        item = find_item(connection, call.item)
+        if call.format == "table":
+            print(explanation(connection, item))
+        else:
+            write_rows(related_items(connection, item), call.format, sys.stdout)
+    return DONE
+
+
+def compare(call: Call) -> int:
+    """Show two items field by field, and say what kept them apart."""
+    import duckdb
+
+    from firstin.audit.compare import compare, comparison_text
+    from firstin.folder import Folder
+    from firstin.output import write_rows
+
+    comparison = compare(Folder(call.matter), *call.items)
+    if call.format == "table":
+        print(comparison_text(comparison))
+    else:
+        rows = [field._asdict() for field in comparison.fields]
+        write_rows(duckdb.sql("select unnest(?, recursive := true)", params=[rows]), call.format, sys.stdout)
+    return DONE
 
 
 def remove(call: Call) -> int:
@@ -43,6 +94,18 @@ def rename(call: Call) -> int:
     from firstin.folder import Folder
 
     print(rename_text(rename(Folder(call.matter), WAIT_SECONDS, call.old, call.new)))
+    return DONE
+
+
+def exclude(call: Call) -> int:
+    """Exclude known files (DeNIST): the loose files whose digests are on a list, now and in later loads.
+
+    They stay in the table items, and attachments are never excluded.
+    """
+    from firstin.audit.exclude import exclude, exclusion_text
+    from firstin.folder import Folder
+
+    print(exclusion_text(exclude(Folder(call.matter), WAIT_SECONDS, call.hash_list, call.withdraw)))
     return DONE
 
 

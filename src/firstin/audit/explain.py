@@ -1,0 +1,210 @@
+"""Why an item is a duplicate, or is not. Only the published tables are read, so no lock is needed."""
+
+from importlib.resources import files
+from typing import Any
+
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+from firstin.audit.keys import key_basis, key_fields, matter_recipe, normal_fields
+from firstin.audit.lookup import Row, fetch, find_item, item_with_id, place_of
+from firstin.folder import Folder
+from firstin.output import printable, table_text
+from firstin.query import open_tables
+
+_MOST_SHOWN = 100
+_LEVELS = {"project": "original_id", "custodian": "custodian_original_id", "collection": "collection_original_id"}
+_COPIES = "from items where match_key = $key::uuid and depth = 0 and family_id <> $family"
+_SUCCESSORS = """
+    select item_id
+    from items
+    where depth = 0 and source_id = $source and path = $path and location is not distinct from $location
+    order by item_id desc
+    limit 1
+"""
+_RETIRED_FAMILY = """
+    select if(item_id = $item_id, 'item', 'family') as relation, * replace ('retired' as status)
+    from retired
+    where family_id = $family_id
+    order by item_id
+"""
+_NOTES = """
+    select concat(severity, ' in item ', item_id, ': ', reason, ' (' || detail || ')') as note
+    from exceptions
+    where item_id between $family and $last
+
+    union all
+
+    select concat(
+        'near miss: item ', item_id, ' has the headers or Message-ID of item ', earlier_id,
+        ', and was kept apart by: ', coalesce(nullif(array_to_string(differing_fields, ', '), ''), 'an unread part')
+    )
+    from near_misses
+    where $family in (item_id, earlier_id)
+
+    union all
+
+    select concat('conflict: item ', item_id, ' differs from its original in body or attachments')
+    from conflicts
+    where $family in (item_id, original_id)
+
+    union all
+
+    select concat('promotion on ', happened_at::date, ': ', detail)
+    from history
+    where item_id = $family
+"""
+
+
+def explain_rows(folder: Folder, wanted: int | str) -> Any:
+    """An Arrow table."""
+    with open_tables(folder) as connection:
+        return related_items(connection, find_item(connection, wanted)).to_arrow_table()
+
+
+def related_items(connection: DuckDBPyConnection, item: Row) -> DuckDBPyRelation:
+    values = {name: item[name] for name in ("item_id", "family_id")}
+    if item["is_retired"]:
+        return connection.sql(_RETIRED_FAMILY, params=values)
+    select = files(__package__).joinpath("related_items.sql").read_text(encoding="utf-8")
+    return connection.sql(select, params=values | {"original_id": item["original_id"], "match_key": item["match_key"]})
+
+
+def explanation(connection: DuckDBPyConnection, item: Row) -> str:
+    heading = printable(f'Item {item["item_id"]}: {item["kind"]} "{item["name"]}"')
+    if item["is_retired"]:
+        return f"{heading}\n{_retirement(connection, item)}\n\n{_facts(item)}"
+    recipe = matter_recipe(connection)
+    family = fetch(connection, "from items where family_id = $family order by item_id", family=item["family_id"])
+    top = family[0]
+    blocks = [
+        "\n".join([heading, *map(printable, _verdict(connection, item, top))]),
+        _facts(item, key_basis(item, recipe)),
+        _fields(connection, item, recipe),
+        _levels(connection, top),
+        _family(family),
+        _copies(connection, top),
+        _notes(connection, family),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _retirement(connection: DuckDBPyConnection, item: Row) -> str:
+    newer = fetch(connection, _SUCCESSORS, source=item["source_id"], path=item["path"], location=item["location"])
+    now = f" What lies there now is item {newer[0]['item_id']}." if newer else ""
+    return f"Retired: its file was modified after it was loaded, so it is no longer compared with anything.{now}"
+
+
+def _verdict(connection: DuckDBPyConnection, item: Row, top: Row) -> list[str]:
+    lines = []
+    if item["depth"]:
+        lines.append(f"An attachment is never compared: it has the tags of its family's top item, {top['item_id']}.")
+    subject = "That" if item["depth"] else "It"
+    if top["status"] == "excluded":
+        lines.append(
+            f"{subject} is excluded: its digest is on a list of known files. The table history names the lists."
+        )
+    elif original := top["original_id"] and item_with_id(connection, top["original_id"]):
+        why = "came in first" if original["item_id"] < top["item_id"] else "is still in its source"
+        lines.append(
+            f"{subject} is a duplicate of item {original['item_id']} ({original['custodian']}), "
+            f"which has the same key and {why}."
+        )
+    else:
+        lines.append(f"{subject} is unique: no family with its key ranks before it.")
+    if top["is_missing"]:
+        lines.append("It is missing from its source, and so ranks after every copy that is present.")
+    if item["depth"] and item["md5"]:
+        same = "select count(*) as count, min(item_id) as first from items where md5 = $md5 and match_key <> $key::uuid"
+        (row,) = fetch(connection, same, md5=item["md5"], key=item["match_key"])
+        if row["count"]:
+            lines.append(
+                f"Items with this MD5 in families that do not match: {row['count']:,}, from item {row['first']} on. "
+                "That makes none of them a duplicate."
+            )
+    return lines
+
+
+def _facts(item: Row, basis: str | None = None) -> str:
+    facts = {
+        "Custodian": item["custodian"],
+        "Collection": item["collection"],
+        "Place": place_of(item),
+        "Size": None if item["size"] is None else f"{item['size']:,} bytes",
+        "Status": item["status"],
+        "Tags": ", ".join(item["tags"] or ()),
+        "MD5": item["md5"],
+        "Key": item["dedup_key"],
+        "Key made of": basis,
+    }
+    return "\n".join(f"{name:<12} {printable(value)}" for name, value in facts.items() if value)
+
+
+def _fields(connection: DuckDBPyConnection, item: Row, recipe: str) -> str:
+    counted = key_fields(item, recipe)
+    rows = [
+        (name, "yes" if name in counted else "no", value)
+        for name, value in normal_fields(connection, item).items()
+        if value or name != "details"
+    ]
+    return table_text(("Field", "In key", "Normal form"), rows) if rows else ""
+
+
+def _levels(connection: DuckDBPyConnection, top: Row) -> str:
+    if top["status"] == "excluded":
+        return ""
+    originals = {one: item_with_id(connection, one) for one in {top[column] for column in _LEVELS.values()} if one}
+    rows = []
+    for level, column in _LEVELS.items():
+        first = originals.get(top[column]) or top
+        rows.append((level, "duplicate" if top[column] else "unique", *_described(first)))
+    return table_text(("Level", "It is", "First in", "Custodian", "Collection", "Place"), rows)
+
+
+def _family(family: list[Row]) -> str:
+    if len(family) == 1:
+        return ""
+    rows = [
+        (str(one["item_id"]), "  " * one["depth"] + one["name"], one["kind"], one["size"], one["status"], one["md5"])
+        for one in family[:_MOST_SHOWN]
+    ]
+    return _listed("Its family", ("Item", "Name", "Kind", "Size", "Status", "MD5"), rows, len(family))
+
+
+def _copies(connection: DuckDBPyConnection, top: Row) -> str:
+    values = {"key": top["match_key"], "family": top["family_id"]}
+    columns = "item_id, custodian, collection, path, location, status, is_missing, tags"
+    copies = fetch(connection, f"select {columns} {_COPIES} order by is_missing, item_id limit {_MOST_SHOWN}", **values)
+    if not copies:
+        return "It has no other copy."
+    rows = [(*_described(one), _standing(one)) for one in copies]
+    header = ("Item", "Custodian", "Collection", "Place", "It is")
+    if len(copies) < _MOST_SHOWN:
+        return _listed("Other copies", header, rows, len(rows))
+    counted = f"select custodian, count(*) as copies {_COPIES} group by all order by min(item_id)"
+    holders = [(row["custodian"], row["copies"]) for row in fetch(connection, counted, **values)]
+    return "\n\n".join(
+        [
+            _listed("Other copies", header, rows, sum(count for _, count in holders)),
+            _listed("Custodians who hold them", ("Custodian", "Copies"), holders[:_MOST_SHOWN], len(holders)),
+        ]
+    )
+
+
+def _notes(connection: DuckDBPyConnection, family: list[Row]) -> str:
+    values = {"family": family[0]["item_id"], "last": family[-1]["item_id"]}
+    rows = fetch(connection, f"from ({_NOTES}) limit {_MOST_SHOWN}", **values)
+    return "\n".join(printable(row["note"][0].upper() + row["note"][1:]) for row in rows)
+
+
+def _described(item: Row) -> tuple[str, ...]:
+    return str(item["item_id"]), item["custodian"], item["collection"], place_of(item)
+
+
+def _standing(item: Row) -> str:
+    standing = "excluded" if item["status"] == "excluded" else ", ".join(item["tags"]) or "unique"
+    return f"{standing}; missing" if item["is_missing"] else standing
+
+
+def _listed(title: str, header: tuple[str, ...], rows: list[Any], count: int) -> str:
+    more = f"\nAnd {count - len(rows):,} more: --format csv lists them all." if count > len(rows) else ""
+    return f"{title} ({count:,})\n{table_text(header, rows)}{more}"
