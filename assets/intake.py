@@ -1,0 +1,126 @@
+"""The intake folder: which deliveries lie in it, whether they have changed, and which have been loaded."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+
+from firstin.assets.matter import fingerprint
+from firstin.folder import Folder
+from firstin.ledger.manifest import Manifest, Source
+from firstin.ledger.store import Ledger
+from firstin.load.scan import scan
+from firstin.load.sources import Delivery, checked_name, register
+from firstin.progress import Progress
+from firstin.settings import Settings
+
+_UNLISTED = "unlisted"
+
+Stamps = dict[str, str]  # by a delivery's id; both are digests, so Dagster may keep them
+
+
+@dataclass
+class Listing:
+    deliveries: dict[str, Delivery] = field(default_factory=dict)  # by id, in load order
+    passed_over: list[Path] = field(default_factory=list)  # links, and custodians' folders that cannot be listed
+
+
+def intake_folder(folder: Folder, settings: Settings) -> Path:
+    return Path(os.path.realpath(folder.path / os.path.expanduser(settings.intake)))
+
+
+def list_intake(root: Path, folder: Folder, manifest: Manifest) -> Listing:
+    """Each entry of each custodian's folder; then whatever lies beside those folders, so that it is reported."""
+    listing, found = Listing(), []
+    held: dict[Path, Source] = {}
+    neighbours: dict[Path, str] = {}
+    for source in manifest.sources:
+        path = folder.path / source.path
+        held.setdefault(path, source)
+        neighbours.setdefault(path.parent, source.custodian)
+    removed = {folder.path / source.path for source in manifest.removed_sources if source.kind != "strays"}
+    entries = _entries(root)
+    homes = [path for path in entries if path.is_dir() and not _is_link(path)]
+    for home in homes:
+        try:
+            paths = _entries(home)
+        except OSError:
+            listing.passed_over.append(home)
+            continue
+        for path in paths:
+            if _is_link(path):
+                listing.passed_over.append(path)
+            elif path in held:  # by its path, since its custodian may have been renamed
+                found.append(Delivery(path, held[path].custodian, held[path].collection))
+            elif removed.isdisjoint((path, *path.parents)) and not any(one.is_relative_to(path) for one in removed):
+                found.append(Delivery(path, neighbours.get(home) or _name_of(home), _name_of(path)))
+    if len(homes) < len(entries) or (root in held and held[root].kind == "strays"):
+        found.append(Delivery(root, "", ""))
+    listing.deliveries = {fingerprint(manifest.matter_id, str(one.path)): one for one in found}
+    return listing
+
+
+def _entries(path: Path) -> list[Path]:
+    return [path / name for name in sorted(os.listdir(path))]
+
+
+def _is_link(path: Path) -> bool:
+    return Path(os.path.realpath(path)) != path  # a junction too
+
+
+def _name_of(path: Path) -> str:
+    return checked_name(path.name.strip() or ascii(path.name), "folder")
+
+
+class _Silent(Progress):
+    def advance(self, amount: int) -> None:
+        pass
+
+
+def stamp_of(delivery: Delivery, folder: Folder) -> str | None:
+    """A digest of the names, sizes and times in a delivery, or None while it is empty. No file is opened."""
+    kind = "strays" if not delivery.custodian else "folder" if delivery.path.is_dir() else "file"
+    try:
+        rows = scan(Source(0, str(delivery.path), kind, "", ""), folder, _Silent("", None))
+    except FileNotFoundError:
+        return None
+    except OSError:
+        return _UNLISTED  # the load says why
+    digest = sha256()
+    for batch in rows.select(["path", "size", "mtime_ns", "ctime_ns"]).to_batches(1 << 16):
+        digest.update(ascii(list(batch.to_pydict().values())).encode())
+    return digest.hexdigest()[:16] if len(rows) or kind == "strays" else None
+
+
+def _record_of(folder: Folder) -> Path:
+    return folder.work / "intake.json"
+
+
+def loaded_stamps(folder: Folder) -> Stamps:
+    """Each delivery as it was when it was last loaded. Without this record they are only looked at again."""
+    try:
+        return dict(json.loads(_record_of(folder).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def record_loaded(folder: Folder, stamps: Stamps) -> None:
+    if stamps:
+        folder.write(_record_of(folder), json.dumps(loaded_stamps(folder) | stamps).encode())
+
+
+def register_settled(ledger: Ledger, settled: Mapping[str, str]) -> tuple[list[Source], Stamps]:
+    """Make these deliveries due, but for any that has changed or been removed while the run waited."""
+    folder = ledger.folder
+    if not settled or not ledger.settings.intake:
+        return [], {}
+    listing = list_intake(intake_folder(folder, ledger.settings), folder, ledger.manifest)
+    ready = {
+        key: delivery
+        for key, delivery in listing.deliveries.items()
+        if key in settled and stamp_of(delivery, folder) == settled[key]
+    }
+    # Not watched: a scheduled run would not wait for a later addition to settle.
+    return register(ledger.manifest, folder, ready.values(), watch=False), {key: settled[key] for key in ready}

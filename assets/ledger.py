@@ -1,0 +1,150 @@
+"""The ingest: one step that scans, reads and hashes, with an asset for each table of the ledger."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import dagster as dg
+from pydantic import Field
+
+from firstin.assets import intake, partitions
+from firstin.assets.lineage import LEDGER
+from firstin.assets.matter import current_matter, fingerprint, waiting_for_ledger
+from firstin.assets.metadata import Metadata, column_schema, shape
+from firstin.assets.privacy import log_of, note, output_in_log, privately
+from firstin.folder import Folder
+from firstin.ledger.manifest import Source
+from firstin.ledger.store import Ledger
+from firstin.ledger.views import connect, sql_text
+from firstin.load.ingest import COUNTS, Options, Outcome, ingest
+
+ITEMS = dg.AssetKey("ledger_items")
+
+_DATA_VERSION = "dagster/data_version"
+# What each is, and what it is made from. The order is that of the work.
+_TABLES = {
+    "ledger_sources": ("One row per file or folder that was added to a collection, or came by the intake folder.", ""),
+    "ledger_files": ("One row per file that the scan found: its size and times at the last look.", "ledger_sources"),
+    "ledger_items": (
+        "File and email metadata: one row per item, with its digests and normalised fields. Each collection is a "
+        "partition.",
+        "ledger_files",
+    ),
+    "ledger_containers": ("One row per reading of a mailbox or archive: entries read and failed.", "ledger_files"),
+    "ledger_known": ("One row per digest in the lists of known files that `firstin exclude` was given.", ""),
+    "ledger_history": ("One row per load, promotion, removal, export or change of settings.", ""),
+}
+
+
+class LoadConfig(dg.Config):
+    look_at: Literal["watched", "intake", "nothing"] = Field(
+        "watched", description="watched: as `firstin run` does. intake: the deliveries below. nothing: only report."
+    )
+    deliveries: dict[str, str] = Field({}, description="Filled in by the sensor: digests of settled deliveries.")
+
+
+@dataclass
+class _Loaded:
+    tables: dict[str, Metadata]
+    versions: dict[str, str]
+    collections: dict[str, Metadata]  # by partition
+    schema: dg.TableSchema
+    refused: list[str]
+
+
+def _spec(name: str) -> dg.AssetSpec:
+    description, made_from = _TABLES[name]
+    return dg.AssetSpec(
+        name,
+        deps=[made_from] if made_from else [],
+        description=description,
+        group_name="ingest",
+        kinds={"python", "parquet"},
+        partitions_def=partitions.collections if dg.AssetKey(name) == ITEMS else None,
+        skippable=True,
+    )
+
+
+@dg.multi_asset(specs=list(map(_spec, LEDGER)), can_subset=True, backfill_policy=dg.BackfillPolicy.single_run())
+def ingest_sources(context: dg.AssetExecutionContext, config: LoadConfig) -> Iterator[Any]:
+    """Bring the ledger up to date with the sources."""
+    folder, _ = current_matter()
+    is_partitioned = context.has_partition_key or context.has_partition_key_range
+    selected = list(context.partition_keys) if is_partitioned and ITEMS in context.selected_asset_keys else []
+    loaded = privately(folder, lambda: _load(context, folder, config, selected))
+    for name in _TABLES:
+        key = dg.AssetKey(name)
+        if key == ITEMS:
+            yield from _collection_events(context, loaded, selected)
+        elif key in context.selected_asset_keys:
+            version = dg.DataVersion(loaded.versions[name])
+            yield dg.MaterializeResult(asset_key=key, metadata=loaded.tables[name], data_version=version)
+    if loaded.refused:  # after the results, so that what the other sources brought is still published
+        raise dg.Failure(
+            f"Left as they were, being unreadable, empty or much changed: {'; '.join(loaded.refused)}. Check that "
+            f"the right drive is mounted. The paths and what to do are at the end of {log_of(folder)}.",
+            allow_retries=False,
+        )
+
+
+def _load(context: dg.AssetExecutionContext, folder: Folder, config: LoadConfig, selected: list[str]) -> _Loaded:
+    with waiting_for_ledger(folder, context) as ledger:
+        asked, stamps = intake.register_settled(ledger, config.deliveries)
+        if config.look_at == "watched":
+            everything = partitions.partitions_by_source(ledger.manifest).values()
+            asked = partitions.sources_to_look_at(ledger.manifest, set(selected or everything))
+        sources, outcome = list(ledger.manifest.sources), Outcome()
+        if config.look_at != "nothing":
+            context.log.info(f"Looking at the sources. Progress is in {log_of(folder)}.")
+            with output_in_log(folder, f"Run {context.run.run_id}"):
+                outcome = ingest(ledger, asked, Options())
+            intake.record_loaded(folder, stamps)
+        for refusal in outcome.refusals:
+            note(folder, f"firstin: {refusal}")
+        loaded = _describe(ledger, outcome, [_refused(refusal, sources, folder) for refusal in outcome.refusals])
+        partitions.keep_in_step(context.instance, loaded.collections)
+    return loaded
+
+
+def _refused(refusal: str, sources: list[Source], folder: Folder) -> str:
+    """The source that a refusal is about, without its path."""
+    for source in sources:
+        if f"{folder.path / source.path} ({source.custodian}, {source.collection})" in refusal:
+            return f"source {source.source_id} ({source.custodian}, {source.collection})"
+    return "a source"
+
+
+def _describe(ledger: Ledger, outcome: Outcome, refused: list[str]) -> _Loaded:
+    manifest = ledger.manifest
+    keys = partitions.partitions_by_source(manifest)
+    with connect(ledger) as connection:
+        tables = {name: shape(connection, name) for name in LEDGER if dg.AssetKey(name) != ITEMS}
+        schema = column_schema(connection, "ledger_items")
+        counted = connection.sql(sql_text("collection_counts", __package__))
+        empty = dict.fromkeys(counted.columns[1:], 0)
+        by_key = {keys[row.pop("source_id")]: row for row in counted.to_arrow_table().to_pylist()}
+    tables["ledger_files"] |= {name: outcome.counts[name] for name in COUNTS}
+    if added := outcome.counts["items_added"]:
+        tables["ledger_files"]["items_per_second"] = round(added / outcome.seconds, 1)
+    versions = {
+        name: fingerprint([segment.digest for segment in manifest.segments if f"ledger_{segment.table}" == name])
+        for name in LEDGER
+    }
+    versions["ledger_sources"] = fingerprint(manifest.matter_id, manifest.sources)
+    return _Loaded(tables, versions, {key: by_key.get(key, empty) for key in keys.values()}, schema, refused)
+
+
+def _collection_events(context: dg.AssetExecutionContext, loaded: _Loaded, selected: list[str]) -> Iterator[Any]:
+    """One for each collection that was selected, or that differs from what Dagster last heard of it."""
+    heard = context.instance.event_log_storage.get_latest_tags_by_partition(
+        ITEMS, dg.DagsterEventType.ASSET_MATERIALIZATION, [_DATA_VERSION]
+    )
+    schema = {"dagster/column_schema": loaded.schema}
+    for key, counts in loaded.collections.items():
+        tags = {_DATA_VERSION: fingerprint(counts)}
+        if key in selected:
+            context.add_asset_metadata(counts, asset_key=ITEMS, partition_key=key)
+        elif heard.get(key) != tags:
+            yield dg.AssetMaterialization(ITEMS, partition=key, metadata=counts | schema, tags=tags)
+    if ITEMS in context.selected_asset_keys:
+        yield dg.MaterializeResult(asset_key=ITEMS, metadata=schema)

@@ -1,0 +1,76 @@
+"""The matter that Dagster works on, and what to tell an operator who has not set it up."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+
+import dagster as dg
+
+from firstin.errors import FirstinError, UsageError
+from firstin.folder import Folder
+from firstin.ledger.manifest import Manifest, read_manifest
+from firstin.ledger.store import Ledger, open_ledger
+from firstin.settings import Settings, read_settings
+
+MATTER_VARIABLE = "FIRSTIN_MATTER"
+
+
+def named_folder() -> Folder:
+    if not (path := os.environ.get(MATTER_VARIABLE, "").strip()):
+        raise UsageError(
+            f"no matter is named. Start Dagster with `firstin ui MATTER`, or set {MATTER_VARIABLE} to the matter's "
+            "folder and start it again. `firstin demo` makes a matter to try."
+        )
+    return Folder(path)
+
+
+def checked_settings(folder: Folder) -> Settings:
+    """The settings of a matter that exists, with a schedule that Dagster can keep."""
+    manifest = read_manifest(folder)
+    settings = read_settings(folder.settings) if folder.settings.exists() else Settings(**manifest.settings)
+    if settings.schedule:
+        try:
+            dg.ScheduleDefinition(job_name="any", cron_schedule=settings.schedule)
+        except dg.DagsterInvalidDefinitionError:
+            raise UsageError(
+                f'{folder.settings}: schedule cannot be "{settings.schedule}". It takes a cron line (minute, hour, '
+                'day, month, weekday), such as "0 2 * * *".'
+            ) from None
+    return settings
+
+
+def current_matter() -> tuple[Folder, Settings]:
+    """For a run or a tick. These messages name the matter, and never the evidence."""
+    try:
+        folder = named_folder()
+        return folder, checked_settings(folder)
+    except (FirstinError, OSError) as error:
+        message = f"firstin: {error}"
+    raise dg.Failure(message, allow_retries=False)
+
+
+@contextmanager
+def waiting_for_ledger(folder: Folder, context: dg.AssetExecutionContext) -> Iterator[Ledger]:
+    if is_locked(folder):
+        context.log.info("Another firstin process is writing to the matter. Waiting for it.")
+    with open_ledger(folder, wait=None) as ledger:
+        yield ledger
+
+
+def is_locked(folder: Folder) -> bool:
+    try:
+        with folder.locked(wait=0):
+            return False
+    except FirstinError:
+        return True
+
+
+def fingerprint(*values: object) -> str:
+    """What Dagster may keep of values that it must not hold."""
+    return sha256(ascii(values).encode()).hexdigest()[:16]
+
+
+def ledger_state(manifest: Manifest) -> str:
+    """It changes with each event in the matter's history, and with each source that is named."""
+    return fingerprint(manifest.matter_id, manifest.last_ids.get("event"), manifest.last_ids.get("source"))

@@ -1,0 +1,62 @@
+"""What Dagster shows of a table. Only counts, and names of custodians and collections, are let through."""
+
+from typing import Any
+
+import dagster as dg
+
+from firstin.ledger.views import Connection
+from firstin.publish.catalog import column_comments
+
+PREVIEW_ROWS = 25
+
+Metadata = dict[str, Any]
+
+_PREVIEWS = {
+    "custodian_summary": "from custodian_summary order by found desc, custodian",
+    "collection_summary": "from collection_summary order by found desc, custodian, collection",
+    "custodian_overlap": "from custodian_overlap order by shared_families desc, custodian, other_custodian",
+    "exceptions": "select severity, reason, count(*) as count from exceptions group by all order by 1, 3 desc, 2",
+}
+_RATES = {
+    "project_duplicate_percent": "duplicates",
+    "custodian_duplicate_percent": "custodian_duplicates",
+    "collection_duplicate_percent": "collection_duplicates",
+}
+
+
+def column_schema(connection: Connection, name: str) -> dg.TableSchema:
+    relation = connection.table(name)
+    return dg.TableSchema(
+        [
+            dg.TableColumn(column, str(kind), column_comments().get(column))
+            for column, kind in zip(relation.columns, relation.types, strict=True)
+        ]
+    )
+
+
+def shape(connection: Connection, name: str) -> Metadata:
+    ((rows,),) = connection.table(name).count("*").fetchall()
+    return {"dagster/row_count": rows, "dagster/column_schema": column_schema(connection, name)}
+
+
+def preview(connection: Connection, name: str) -> Metadata:
+    """As a table and not as Markdown, in which a name could be markup."""
+    if name not in _PREVIEWS:
+        return {}
+    rows = connection.sql(_PREVIEWS[name]).limit(PREVIEW_ROWS).to_arrow_table().to_pylist()
+    if not rows:
+        return {}
+    columns = [dg.TableColumn(column, "int" if type(value) is int else "string") for column, value in rows[0].items()]
+    return {"preview": dg.MetadataValue.table(list(map(dg.TableRecord, rows)), dg.TableSchema(columns))}
+
+
+def figures(total: dict[str, Any]) -> Metadata:
+    """The numbers that Dagster plots over time, from the row of `matter_summary`."""
+    return {
+        "items": total["found"],
+        "uniques": total["uniques"],
+        "duplicates": total["duplicates"],
+        **{rate: round(100 * total[count] / (total["found"] or 1), 2) for rate, count in _RATES.items()},
+        "bytes_saved": total["bytes_saved"],
+        "exceptions": total["errors"] + total["warnings"],
+    }

@@ -1,0 +1,85 @@
+"""Keys, the ranking and the reportable tables: one step that builds, checks and swaps the database as a whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import dagster as dg
+
+from firstin.assets.checks import CHECK_SPECS, check_results, sql_block
+from firstin.assets.lineage import STEPS, inputs_of
+from firstin.assets.matter import current_matter, fingerprint, ledger_state, waiting_for_ledger
+from firstin.assets.metadata import Metadata, figures, preview, shape
+from firstin.assets.privacy import privately
+from firstin.folder import Folder
+from firstin.ledger.store import Ledger
+from firstin.ledger.views import connect, sql_text
+from firstin.publish.catalog import RANKING, TABLES, description
+from firstin.publish.database import ChecksFailed, publish
+from firstin.query import attach
+from firstin.report import totals
+
+SUMMARY = dg.AssetKey("matter_summary")
+STATE = "ledger_state"  # the metadata that says what the tables were built from
+
+_WITH_FIGURES = ("items", "matter_summary")
+
+
+@dataclass
+class _Published:
+    tables: dict[str, Metadata] = field(default_factory=dict)
+    state: str = ""
+    failure: ChecksFailed | None = None
+
+
+def _spec(name: str) -> dg.AssetSpec:
+    return dg.AssetSpec(
+        name,
+        deps=inputs_of(name),
+        description=description(name) + ("" if name in TABLES else " A working step, which is not published."),
+        group_name="rank" if name in RANKING else "publish",
+        kinds={"sql", "duckdb"},
+        code_version=fingerprint(sql_text(name)),
+        metadata={"sql": dg.MetadataValue.md(sql_block(name))},
+    )
+
+
+@dg.multi_asset(specs=list(map(_spec, STEPS)), check_specs=CHECK_SPECS)
+def publish_tables(context: dg.AssetExecutionContext) -> Iterator[Any]:
+    """Build matter.duckdb beside the old one, check it, and rename it into place; unless nothing has changed."""
+    folder, _ = current_matter()
+    published = privately(folder, lambda: _publish(context, folder))
+    if published.failure:
+        yield from check_results(published.failure.broken)
+        raise dg.Failure(f"firstin: {published.failure}", allow_retries=False)
+    for name, metadata in published.tables.items():
+        yield dg.MaterializeResult(asset_key=name, metadata=metadata, data_version=dg.DataVersion(published.state))
+    # A database that was not built again has passed them too: no other is ever published.
+    yield from check_results({})
+
+
+def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
+    with waiting_for_ledger(folder, context) as ledger:
+        try:
+            is_rebuilt = publish(ledger)
+        except ChecksFailed as failure:
+            return _Published(failure=failure)
+        context.log.info("Published the database." if is_rebuilt else "Nothing has changed, so nothing was rebuilt.")
+        tables = _working_steps(ledger)
+        with attach(folder.database) as connection:
+            tables |= {name: shape(connection, name) | preview(connection, name) for name in TABLES}
+            total = totals(connection)
+        state = ledger_state(ledger.committed)
+    for name in _WITH_FIGURES:
+        tables[name] |= figures(total)
+    tables["matter_summary"] |= {"rebuilt": is_rebuilt, STATE: state}
+    return _Published({name: tables[name] for name in STEPS}, state)
+
+
+def _working_steps(ledger: Ledger) -> dict[str, Metadata]:
+    """These are not in the database, so they are described as views of the ledger."""
+    names = [name for name in STEPS if name not in TABLES]
+    with connect(ledger) as connection:
+        for name in names:
+            connection.execute(f"create temp view {name} as {sql_text(name)}")
+        return {name: shape(connection, name) for name in names}

@@ -1,0 +1,43 @@
+"""Dagster's own state, in the matter's folder."""
+
+import dagster as dg
+
+from firstin.folder import Folder
+from firstin.pipelines.activity import UNFINISHED
+
+_INSTANCE = """\
+# Written by `firstin ui` if it is missing. See Dagster's docs on dagster.yaml.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+# Runs wait for the matter's lock, so they need no queue.
+run_coordinator:
+  module: dagster.core.run_coordinator
+  class: DefaultRunCoordinator
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 1
+      failure: 30
+"""
+_WORKSPACE = """\
+load_from:
+  - python_module:
+      module_name: firstin.pipelines.definitions
+      location_name: firstin
+"""
+
+
+def prepare_home(folder: Folder) -> None:
+    if not (config := folder.dagster / "dagster.yaml").exists():
+        config.write_text(_INSTANCE, encoding="utf-8")
+    (folder.dagster / "workspace.yaml").write_text(_WORKSPACE, encoding="utf-8")
+    close_runs(folder)  # this also makes the store, which the two services would otherwise race to do
+
+
+def close_runs(folder: Folder) -> None:
+    """While no service runs, an unfinished run is one that was cut off."""
+    with dg.DagsterInstance.from_config(str(folder.dagster)) as instance:
+        for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
+            instance.report_run_failed(run, "`firstin ui` stopped. Nothing is lost: the next run goes on from here.")

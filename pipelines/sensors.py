@@ -1,0 +1,87 @@
+"""The sensors: one for the intake folder, and one for what is done to the matter outside Dagster."""
+
+import dagster as dg
+
+from firstin.assets.intake import intake_folder, list_intake
+from firstin.assets.matter import current_matter, ledger_state
+from firstin.assets.privacy import privately
+from firstin.assets.tables import STATE, SUMMARY
+from firstin.folder import OWN_NAMES, Folder
+from firstin.ledger.manifest import read_manifest
+from firstin.pipelines.activity import is_under_way
+from firstin.pipelines.jobs import catch_up, load_config, load_deliveries, refresh
+from firstin.pipelines.settling import Watch
+from firstin.settings import Settings
+
+_LONGEST_INTERVAL = 30
+
+Tick = dg.RunRequest | dg.SkipReason
+
+
+def intake_sensor(settings: Settings) -> dg.SensorDefinition:
+    @dg.sensor(
+        name="intake_sensor",
+        job=load_deliveries,
+        minimum_interval_seconds=min(max(settings.settle_seconds // 2, 1), _LONGEST_INTERVAL),
+        default_status=dg.DefaultSensorStatus.RUNNING if settings.intake else dg.DefaultSensorStatus.STOPPED,
+        description="Loads each custodian/collection in the intake folder once it has stopped changing. "
+        "Set `intake` and `settle_seconds` in firstin.toml.",
+    )
+    def tick(context: dg.SensorEvaluationContext) -> Tick:
+        folder, now_set = current_matter()
+        if not now_set.intake:
+            return dg.SkipReason("There is no intake folder. Set `intake` in firstin.toml.")
+        if problem := intake_problem(folder, now_set):
+            raise dg.Failure(f"firstin: {problem}")
+        return privately(folder, lambda: _look_at_intake(context, folder, now_set))
+
+    return tick
+
+
+def intake_problem(folder: Folder, settings: Settings) -> str | None:
+    root = intake_folder(folder, settings)
+    if folder.path.is_relative_to(root) or any(root.is_relative_to(folder.path / name) for name in OWN_NAMES):
+        return f"the intake folder holds the matter's own files. Set `intake` in {folder.settings} to another folder."
+    if not root.is_dir():
+        return f"the intake folder is not there. Make it, mount its drive, or correct `intake` in {folder.settings}."
+    return None
+
+
+def _look_at_intake(context: dg.SensorEvaluationContext, folder: Folder, settings: Settings) -> Tick:
+    if is_under_way(context.instance, folder, load_deliveries.name):
+        return dg.SkipReason("The last deliveries are still being loaded.")
+    listing = list_intake(intake_folder(folder, settings), folder, read_manifest(folder))
+    watch = Watch.of(context.cursor)
+    settled = watch.look(listing.deliveries, folder, settings.settle_seconds)
+    watch.requested(settled)
+    context.update_cursor(watch.cursor())
+    if settled:
+        return dg.RunRequest(run_config=load_config(look_at="intake", deliveries=settled))
+    reason = "Nothing is new."
+    if watch.waiting:
+        reason = f"Deliveries waiting to settle, or to be tried again: {len(watch.waiting):,}."
+    if listing.passed_over:
+        reason += (
+            f" Not loaded: {len(listing.passed_over):,} links in custodians' folders, or such folders that cannot be "
+            "listed. `firstin add` takes a link's target."
+        )
+    return dg.SkipReason(reason)
+
+
+@dg.sensor(
+    job=catch_up,
+    minimum_interval_seconds=_LONGEST_INTERVAL,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Brings the figures here up to date after `firstin add`, `remove` and the other commands.",
+)
+def matter_sensor(context: dg.SensorEvaluationContext) -> Tick:
+    folder, _ = current_matter()
+    if is_under_way(context.instance, folder, refresh.name, load_deliveries.name, catch_up.name):
+        return dg.SkipReason("A run is under way.")
+    state = ledger_state(read_manifest(folder))
+    event = context.instance.get_latest_materialization_event(SUMMARY)
+    shown = event.asset_materialization.metadata.get(STATE) if event and event.asset_materialization else None
+    if shown == dg.MetadataValue.text(state) or context.cursor == state:
+        return dg.SkipReason("The matter has not changed.")
+    context.update_cursor(state)
+    return dg.RunRequest()
