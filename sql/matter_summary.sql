@@ -7,7 +7,7 @@ select
     (select count(*) from conflicts) as conflicts,
     (select count(*) from near_misses) as near_misses,
     (select count(*) from items where hash_mode = 'metadata') as not_hashed,
-    (select count(*) from outdated_items) as outdated,
+    (select count(item_id) from outdated_items) as outdated,
     getvariable('recipe') as recipe,
     getvariable('hash') as hash,
     getvariable('confirm') as confirm,

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support import Case
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -33,3 +35,8 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def case(tmp_path):
+    return Case(tmp_path)

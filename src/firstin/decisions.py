@@ -7,13 +7,12 @@ import pyarrow as pa
 from firstin.ledger.manifest import Manifest
 from firstin.ledger.schema import TABLES
 from firstin.ledger.store import Ledger
-from firstin.ledger.views import Connection, connect, show_ledger, sql_text
+from firstin.ledger.views import Connection, connect, show_ledger, show_steps, sql_text
 
 
 def rank(connection: Connection, name: str = "family_ranks") -> None:
     """Run the windows over the ledger that the connection shows, into a table of this name."""
-    for view in ("keyed_items", "family_keys"):
-        connection.execute(f"create or replace temp view {view} as {sql_text(view)}")
+    show_steps(connection, "keyed_items", "family_keys")
     connection.execute(f"create or replace temp table {name} as {sql_text('family_ranks')}")
 
 

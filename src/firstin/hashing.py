@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from firstin.digests import NO_DIGESTS
-from firstin.ledger.views import show_settings, sql_text
+from firstin.ledger.views import show_settings, show_steps
 from firstin.load.results import Result
 from firstin.load.worker import Batch, Task, found_of, io_problem, read_rows
 from firstin.model import Problem
@@ -78,7 +78,8 @@ def hash_table(paths: Iterable[str | os.PathLike[str]], recipe: str | None, algo
     with duckdb.connect(config=dict(OFFLINE)) as connection:
         connection.register("staged", pa.concat_tables([read.sound_items(), failed.table()]))
         show_settings(connection, settings)
-        connection.execute(f"{_AS_LEDGER} create view keyed_items as {sql_text('keyed_items')}")
+        connection.execute(_AS_LEDGER)
+        show_steps(connection, "keyed_items")
         keys = connection.sql(_KEYS).to_arrow_table()
     shown = [name.encode("utf-8", "backslashreplace").decode() for name in names]
     return keys.add_column(0, "path", pa.array(shown, pa.string()))

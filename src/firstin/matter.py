@@ -122,7 +122,7 @@ class Matter:
 
         with open_tables(self._folder) as connection:
             relation = connection.sql(sql, params=parameters)
-            return _frame([]) if relation is None else relation.pl()
+            return _frame([] if relation is None else relation.pl())
 
     def report(self, html: PathLike | None = None) -> "pl.DataFrame":
         """The table `custodian_summary`. With `html`, also write the page with charts to that file."""

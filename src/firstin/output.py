@@ -1,7 +1,7 @@
 """Rows as a table, CSV or JSON."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def write_rows(relation: "DuckDBPyRelation", format: str, out: IO[str]) -> None:
         ]
         names = ['"' + name.replace('"', '""') + '"' for name in relation.columns]
         rows = relation.project(", ".join(map(" as ".join, zip(finite, names, strict=True)))).set_alias("result row")
-        for number, (text,) in enumerate(_rows(rows.project('to_json("result row")'))):
+        for number, (text,) in enumerate(rows.project('to_json("result row")').iter_rows()):
             out.write(f"{',' if number else ''}\n{text}")
         out.write("\n]\n")
         return
@@ -55,15 +55,10 @@ def write_rows(relation: "DuckDBPyRelation", format: str, out: IO[str]) -> None:
 
         writer = csv.writer(out, lineterminator="\n")
         writer.writerow(relation.columns)
-        writer.writerows(_rows(as_text))
+        writer.writerows(as_text.iter_rows())
     else:
         right = [bool(_NUMBERS.fullmatch(kind.id)) for kind in relation.types]
         print(table_text(relation.columns, as_text.fetchall(), right), file=out)
-
-
-def _rows(relation: "DuckDBPyRelation") -> Iterator[tuple[Any, ...]]:
-    while rows := relation.fetchmany(8192):
-        yield from rows
 
 
 def size_text(size: float) -> str:

@@ -84,6 +84,12 @@ def show_ledger(
     show_settings(connection, Settings(**manifest.settings))
 
 
+def show_steps(connection: Connection, *names: str) -> None:
+    """Define files of sql/ as views."""
+    for name in names:
+        connection.execute(f"create or replace temp view {name} as {sql_text(name)}")
+
+
 def show_settings(connection: Connection, settings: Settings) -> None:
     variables = {
         **settings.deciding,

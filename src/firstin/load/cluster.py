@@ -53,7 +53,7 @@ class ClusterWorkers(Workers):
         return super().submit(function, *arguments)
 
     def explain(self, error: BaseException) -> BaseException:
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         return (
             self._refusal("the connection was lost") if isinstance(error, CancelledError | CommClosedError) else error

@@ -7,7 +7,7 @@ with outcomes as (
         read_in_full.digest as full_digest,
         read_in_full.shown as full_shown,
         [
-            problem for problem in coalesce(problems::json[], []) if (problem ->> 'reason') <> ($warning ->> 'reason')
+            problem for problem in coalesce(ledger_items.problems::json[], []) if (problem ->> 'reason') <> ($warning ->> 'reason')
         ] as other_problems
     from ledger_items
     inner join to_confirm using (item_id)

@@ -118,7 +118,7 @@ def _finish(plan: Plan, workers: Workers, options: Options) -> Counter[str]:
 
         counts["decisions_changed"] = record_change(ledger, "load", _describe(plan), **recorded)["decisions_changed"]
     elif plan.has_new_source or counts["items_added"] or counts["notes_changed"]:
-        ledger.record("load", _describe(plan), **recorded)
+        ledger.record("load", _describe(plan), alters_tables=True, **recorded)
     ledger.manifest.has_pending_load = False
     ledger.commit()
     return counts

@@ -78,14 +78,16 @@ def _compare(
     rehash: bool,
     accept: bool,
 ) -> None:
-    from firstin.ledger.views import connect, sql_text
+    from firstin.ledger.views import connect, show_steps, sql_text
 
-    with connect(ledger, ("files", "items") if rehash else ("files",)) as connection:
+    with connect(ledger, ("files", "items", "containers") if rehash else ("files",)) as connection:
         looks = {"source_id": list(listings), "is_full_look": [one in in_full for one in listings]}
         connection.register("looks", pa.table({**looks, "look_order": range(len(listings))}))
         connection.register("scanned", scanned)
-        outdated = sql_text("outdated_items") if rehash else "select 0 as file_id where false"
-        connection.execute(f"create temp view outdated_items as {outdated}")
+        if rehash:
+            show_steps(connection, "current_containers", "outdated_items")
+        else:
+            connection.execute("create temp table outdated_items (file_id bigint)")
         found = connection.sql(sql_text("changes", __package__), params={"unlisted": UNLISTED})
         changes = found.to_arrow_table().select(CHANGES.names).cast(CHANGES)
         held = "select source_id, count(*) from ledger_files where not is_missing group by all"

@@ -29,7 +29,7 @@ class Cut(NamedTuple):
     """A batch, as rows of the plan."""
 
     first: int
-    count: int
+    length: int
     weight: int  # the bytes that it stands for
     piece: Piece | None = None
 
@@ -47,7 +47,7 @@ class Plan:
 
     @property
     def task_count(self) -> int:
-        return self.cuts[-1].first + self.cuts[-1].count if self.cuts else 0
+        return self.cuts[-1].first + self.cuts[-1].length if self.cuts else 0
 
     def tasks(self, first: int, count: int) -> list[Task]:
         rows = self.files.slice(first, count)
@@ -147,5 +147,8 @@ def pending_plan(ledger: Ledger) -> Plan:
         header = json.loads(files.schema.metadata[b"plan"])
     except (FileNotFoundError, pa.ArrowException, ValueError):
         raise FirstinError(f"{path}, the plan of an unfinished load, is damaged. Restore it from a backup.") from None
-    cuts = [Cut(*cut[:3], cut[3] and Piece(cut[3][0], cut[3][1] and tuple(cut[3][1]))) for cut in header["cuts"]]
+    cuts = [
+        Cut(first, length, weight, piece and Piece(piece[0], piece[1] and tuple(piece[1])))
+        for first, length, weight, piece in header["cuts"]
+    ]
     return Plan(ledger, files.replace_schema_metadata(None), cuts, Settings(**header["settings"]), **header["flags"])

@@ -69,14 +69,14 @@ def _overlapping(plan: Plan) -> pa.Table:
 def _reconcile(
     plan: Plan, fresh: list[Segment], files: pa.Table, containers: pa.Table, overlapping: pa.Table
 ) -> tuple[Counter[str], pa.Table]:
-    from firstin.ledger.views import connect, show_segments, sql_text
+    from firstin.ledger.views import connect, show_segments, show_steps, sql_text
 
     ledger = plan.ledger
     with connect(ledger, ("items", "files", "containers")) as connection:
         show_segments(connection, ledger, "fresh_items", "items", fresh)
         for name, table in {"planned": files, "fresh_containers": containers, "overlapping": overlapping}.items():
             connection.register(name, table)
-        connection.execute(f"create temp view current_containers as {sql_text('current_containers')}")
+        show_steps(connection, "current_containers")
         connection.execute(f"create temp table families as {sql_text('families', __package__)}")
         connection.execute("create temp table pairs (old_id bigint, new_id bigint, is_same_date boolean)")
         for number in (1, 2, 3):

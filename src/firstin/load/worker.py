@@ -117,11 +117,8 @@ def _read_task(task: Task, batch: Batch, dispatch: Dispatch) -> None:
         if batch.must_be_unchanged and os.stat(path).st_ctime_ns != task.ctime_ns:
             raise _CHANGED
         detached = _detached(batch.root, task.companions, dispatch) if task.companions else None
-        data = (
-            os.read(descriptor, size + 1)
-            if size <= (READ_AT_ONCE if settings.hash == "full" else SAMPLE_SIZE)
-            else None
-        )
+        is_small = size <= (READ_AT_ONCE if settings.hash == "full" else SAMPLE_SIZE) and not batch.piece
+        data = os.read(descriptor, size + 1) if is_small else None
         if data is not None and len(data) == size:
             dispatch.read(found, Content(data, None, size), 0, task.place is not None, detached)
         else:

@@ -10,7 +10,7 @@ from firstin.decisions import rank
 from firstin.errors import FirstinError
 from firstin.ledger import schema
 from firstin.ledger.store import Ledger
-from firstin.ledger.views import Connection, connect, sql_text
+from firstin.ledger.views import Connection, connect, show_steps, sql_text
 from firstin.publish.catalog import CHECKS, HELPERS, TABLES, VIEWS, column_comments, description
 from firstin.query import attach, quoted
 
@@ -61,8 +61,7 @@ def publish(ledger: Ledger) -> bool:
 
 def _build(connection: Connection) -> None:
     rank(connection)
-    for name in HELPERS:
-        connection.execute(f"create temp view {name} as {sql_text(name)}")
+    show_steps(connection, *HELPERS)
     connection.begin()
     for name in TABLES:
         connection.execute(f"create {_kind(name)} {name} as {sql_text(name)}")

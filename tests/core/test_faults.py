@@ -1,0 +1,198 @@
+"""Whatever goes wrong, the user is told, and nothing is lost."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import duckdb
+import psutil
+import pytest
+
+from firstin.folder import Folder
+from tests.conftest import FIRSTIN
+from tests.core.hooks import faulty_environment
+from tests.support import Case, email, mbox, write
+
+ADD = ("add", "matter", "in", "--custodian", "Adler")
+posix_only = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals, limits or modes")
+
+
+def mails(fault=None):
+    return {f"{n:02}.eml": email(f"{n % 9}", X_Fault=fault if n == 7 else None) for n in range(20)}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_worker_that_dies_costs_only_the_item_that_did_it(cli, case):
+    box = mbox(email("a\n"), email("b\n", X_Fault="die"), email("c\n"))
+    write(case.root / "in", mails("die") | {"box": box})
+    cli(*ADD, "--workers", "2", env=faulty_environment(case.root), status=3)
+    assert case.rows("select path, reason from exceptions") == [
+        ("07.eml", "crashed its reader"),
+        ("box", "crashed its reader"),
+    ]
+    assert case.rows("select status, count(*) from items group by all order by all") == [
+        ("failed", 1),
+        ("incomplete", 1),
+        ("ok", 21),
+    ]
+    assert case.rows("select entries_read, entries_failed, md5 is null from containers") == [(2, 1, False)]
+    assert case.column("select item_id from items where path = '07.eml'") == [8]
+
+
+def test_worker_that_dies_by_chance_costs_nothing(cli, case):
+    write(case.root / "in", mails("once"))
+    assert "A worker died" in cli(*ADD, env=faulty_environment(case.root)).stderr
+    assert case.column("select count(*) from items where status = 'ok'") == [20]
+
+
+def test_stalled_batch_stops_the_run_named_and_resumable(cli, case):
+    write(case.root / "in", mails("hang"))
+    case.init(stall_seconds=3)
+    stopped = cli(*ADD, env=faulty_environment(case.root), status=1)
+    assert "stalled" in stopped.stderr and "00.eml and the 19 files after it" in stopped.stderr
+    assert case.run()["items_added"] == 20
+
+
+@posix_only
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_interrupted_load_leaves_no_process_and_goes_on(case, how):
+    write(case.root / "in", mails("hang"))
+    process = subprocess.Popen(
+        [FIRSTIN, *ADD],
+        cwd=case.root,
+        env=faulty_environment(case.root),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    wait_for((case.root / "mark").exists)
+    workers = psutil.Process(process.pid).children(recursive=True)
+    if how == "Ctrl-C":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        process.kill()
+    errors = process.communicate(timeout=30)[1]
+    wait_for(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in workers))
+    assert workers and "Traceback" not in errors
+    assert how == "kill" or (process.returncode == 130 and "interrupted" in errors)
+    assert case.run()["items_added"] == 20
+
+
+@pytest.mark.parametrize("comes_back", [True, False])
+def test_source_that_vanishes_in_mid_run(cli, case, comes_back):
+    write(case.root / "in", mails("unplug"))
+    assert "went away" in cli(*ADD, env=faulty_environment(case.root), status=1).stderr
+    assert "went away" in cli("run", "matter", status=1).stderr
+    if comes_back:
+        (case.root / "in-unplugged").rename(case.root / "in")
+    cli("run", "matter", *([] if comes_back else ["--accept-changes"]), status=0 if comes_back else 3)
+    assert case.rows("select status, count(*) from items group by all") == [("ok" if comes_back else "failed", 20)]
+
+
+@posix_only
+@pytest.mark.parametrize("room", [200, 5_000, 100_000])
+def test_full_disk_is_named_and_loses_nothing(cli, case, room):
+    import resource
+
+    case.add("first", {"a": "a"})
+    before = case.tables()
+    write(case.root / "in", mails())
+    stopped = cli(*ADD, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)), status=1)
+    assert "no space left" in stopped.stderr and case.tables() == before
+    cli(*ADD)
+    assert case.column("select found from matter_summary") == [21]
+
+
+@posix_only
+def test_read_only_matter_can_be_read_and_says_why_it_cannot_be_written(case):
+    as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if as_user and not shutil.which("setpriv"):
+        pytest.skip("root ignores modes, and there is no setpriv to drop that right")
+    case.add("in", {"a": "a"})
+    for path in [case.matter.path, *case.matter.path.rglob("*")]:
+        path.chmod(0o555)
+
+    def call(*arguments):
+        return subprocess.run([*as_user, FIRSTIN, *arguments], cwd=case.root, capture_output=True, text=True)
+
+    assert "1 unique" in call("report", "matter").stdout
+    refused = call(*ADD)
+    assert refused.returncode == 1 and "cannot write to the matter" in refused.stderr
+
+
+def test_second_writer_is_told_and_changes_nothing(cli, case):
+    case.add("in", {"a": "a"}, "Brandt")
+    with Folder(case.matter.path).locked(0):
+        assert "another firstin process is writing" in cli(*ADD, status=1).stderr
+        assert "1 unique" in cli("report", "matter").stdout
+    assert case.column("select custodian from sources") == ["Brandt"]
+
+
+def test_writers_that_start_together_both_finish_or_say_why_not(case):
+    write(case.root / "in", mails())
+    calls = [[FIRSTIN, *ADD[:-1], name] for name in ("Adler", "Brandt")]
+    processes = [subprocess.Popen(call, cwd=case.root, stderr=subprocess.PIPE, text=True) for call in calls]
+    errors = [process.communicate()[1] for process in processes]
+    finished = sum(process.returncode == 0 for process in processes)
+    assert finished == 2 or (finished == 1 and "is locked" in "".join(errors))
+    assert case.column("select found from custodian_summary") == [20] * finished
+
+
+def test_open_reader_does_not_stop_a_load(cli, case):
+    case.add("in", {"a": "a"}, "Brandt")
+    with duckdb.connect(case.matter.path / "matter.duckdb") as notebook:
+        notebook.execute("create table scratch as select 1")
+        cli(*ADD)
+        assert case.column("select found from matter_summary") == [2]
+
+
+@pytest.mark.parametrize("fate", ["deleted", "damaged"])
+def test_database_is_built_again_from_the_ledger(cli, case, fate):
+    case.add("in", mails())
+    before = case.tables()
+    shutil.rmtree(case.root / "in")
+    (case.matter.path / "matter.duckdb").unlink()
+    if fate == "damaged":
+        write(case.matter.path, {"matter.duckdb": "junk" * 9999, "matter.duckdb.wal": "junk"})
+        assert "firstin run" in cli("report", "matter", status=1).stderr
+        cli("run", "matter")
+    assert case.tables() == before
+
+
+@pytest.mark.parametrize("fate", ["damaged", "missing"])
+def test_bad_segment_is_named_and_the_tables_stay(cli, case, fate):
+    case.add("in", mails(), "Brandt")
+    before = case.tables()
+    (segment,) = (case.matter.path / "ledger").glob("items-*")
+    data = segment.read_bytes()
+    segment.unlink()
+    if fate == "damaged":
+        segment.write_bytes(data[:99] + bytes([data[99] ^ 1]) + data[100:])
+    assert f"{segment.name} is {fate}" in cli(*ADD, status=1).stderr
+    assert case.tables() == before
+    segment.write_bytes(data)
+    cli("run", "matter")
+    assert case.column("select found from matter_summary") == [40]
+
+
+@pytest.mark.parametrize(
+    ("change", "says"), [({"format": 99}, "format version 99, from a newer"), ({"segments": []}, "damaged")]
+)
+def test_newer_or_altered_manifest_is_refused(cli, tmp_path, change, says):
+    case = Case(tmp_path)
+    case.add("in", {"a": "a"})
+    manifest = case.matter.path / "ledger/manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    before = sorted(case.matter.path.rglob("*"))
+    for call in (ADD, ("run", "matter"), ("report", "matter")):
+        assert says in cli(*call, status=1).stderr
+    assert sorted(case.matter.path.rglob("*")) == before
