@@ -66,7 +66,7 @@ def _opening(lines: pl.DataFrame, algorithms: list[str]) -> tuple[list[str], _Co
     """The lines above the first digest, and the column that the last header among them names."""
     above: list[tuple[int, str]] = []
     is_comment = re.compile(_NOTHING).match
-    titles = []
+    titles: list[str] = []
     for number, text in lines.iter_rows():
         text = text.strip(" \ufeff")
         if not is_comment(text):
@@ -141,6 +141,8 @@ def _fault(line: str, column: _Column | None) -> str:
     shown = printable(line[:100]) + "…" * (len(line) > 100)
     if re.search(r"\dE\+\d", line):
         return f'"{shown}" has a digest that a spreadsheet turned into a number. Format that column as text.'
+    if column and line.count('"') % 2:
+        return f'"{shown}" has a quote that is not closed. Take the line break out of that cell.'
     if column:
         return f'"{shown}" has no digest in the column "{printable(column.name.strip())}".'
     if len(re.findall(rf"\b{_ANY}\b", line)) > 1:

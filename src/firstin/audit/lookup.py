@@ -15,7 +15,7 @@ from firstin.progress import say
 Row = dict[str, Any]
 
 _CANDIDATES_SHOWN = 20
-_ID = re.compile(r"\d{1,18}|\d{1,3}(,\d{3}){1,5}", re.ASCII)
+_ID = re.compile(r"\d{1,18}|\d{1,3}(,\d{3}){1,5}|DOC\d{10}", re.ASCII | re.IGNORECASE)  # or an export's control number
 _DIGEST = re.compile(r"[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}", re.IGNORECASE)
 # A retired item is found like any other, with the few columns that it has.
 _RETIRED = """(
@@ -71,7 +71,7 @@ def item_with_id(connection: DuckDBPyConnection, item_id: int) -> Row | None:
 def find_item(connection: DuckDBPyConnection, wanted: int | str) -> Row:
     """Of several that are copies of each other, the first in. Several that differ are listed in the error."""
     text = str(wanted).encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
-    number = int(text.replace(",", "")) if _ID.fullmatch(text.strip()) else None
+    number = int(re.sub(r"\D", "", text)) if _ID.fullmatch(text.strip()) else None
     if number is not None and (item := item_with_id(connection, number)):
         return item
     if not text.strip():

@@ -7,7 +7,7 @@ from firstin.cli.loading import _count
 from firstin.cli.reading import _add_format
 from firstin.errors import DONE, FAILED
 
-_ITEM = "an item's id, digest, Message-ID, path or name"
+_ITEM = "an item's id, control number, digest, Message-ID, path or name"
 
 
 def register(commands: Commands) -> None:
@@ -70,8 +70,9 @@ def compare(call: Call) -> int:
     if call.format == "table":
         print(comparison_text(comparison))
     else:
-        rows = [field._asdict() for field in comparison.fields]
-        write_rows(duckdb.sql("select unnest(?, recursive := true)", params=[rows]), call.format, sys.stdout)
+        with duckdb.connect() as connection:
+            rows = [field._asdict() for field in comparison.fields]
+            write_rows(connection.sql("select unnest(?, recursive := true)", params=[rows]), call.format, sys.stdout)
     return DONE
 
 
