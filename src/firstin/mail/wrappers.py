@@ -11,6 +11,10 @@ _SEALED_WARNING = Problem("warning", "encrypted or opaque-signed content", "it c
 
 
 def open_wrappers(message: Message, limits: Limits, depth: int) -> Message:
+    if message.people is None and b"\nX-Firstin-Item:" in message.headers:
+        from firstin.mail.converted import restore
+
+        restore(message, depth)
     if message.attachments:
         attachments, message.attachments = message.attachments, []
         for attachment in attachments:

@@ -1,0 +1,6 @@
+"""Handing the result over: a load file, its logs, natives and overlays. docs/exports.md is the reference."""
+
+from firstin.exports.request import Request
+from firstin.exports.stages import export
+
+__all__ = ["Request", "export"]

@@ -1,0 +1,99 @@
+"""Where an export goes. It is written in a draft folder beside its place, and takes its name last of all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import IO
+
+from firstin.errors import FirstinError
+from firstin.exports.request import refusal
+from firstin.folder import OWN_NAMES
+from firstin.ledger.store import Ledger
+
+
+class Destination:
+    def __init__(self, ledger: Ledger, directory: str | os.PathLike[str]) -> None:
+        if not os.fspath(directory):
+            raise refusal("the export's folder has no name.")
+        self.path = Path(os.path.realpath(os.path.expanduser(directory)))
+        _check_place(self.path, ledger)
+        _check_vacant(self.path)
+        self.mode = ledger.folder.path.stat().st_mode & 0o777 | 0o700
+        if self.path.exists():  # an empty folder, which somebody may have closed to others on purpose
+            self.mode &= self.path.stat().st_mode | 0o700
+        # The matter's lock makes sure that a draft with this prefix is not in use.
+        owner = sha256(ledger.manifest.matter_id.encode() + os.fsencode(self.path.name)).hexdigest()[:12]
+        self._prefix = f".firstin-unfinished-{owner}-"
+        self.draft = self.path.with_name(self._prefix + os.urandom(4).hex())
+
+    def leftovers(self) -> list[Path]:
+        """The drafts of earlier tries that were killed."""
+        return sorted(self.path.parent.glob(f"{self._prefix}*"))
+
+    @contextmanager
+    def drafting(self) -> Iterator[None]:
+        for leftover in self.leftovers():
+            shutil.rmtree(leftover, ignore_errors=True)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.draft.mkdir(self.mode)
+            yield
+        except BaseException as error:
+            shutil.rmtree(self.draft, ignore_errors=True)
+            if isinstance(error, OSError) and (not error.filename or self.draft.name in os.fsdecode(error.filename)):
+                raise FirstinError(
+                    f"cannot write {self.path}: {error.strerror or error}. Nothing was exported."
+                ) from None
+            raise
+
+    @contextmanager
+    def new_file(self, name: str) -> Iterator[IO[bytes]]:
+        with create(self.draft / name, self.mode) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+
+    def put_in_place(self, draft: Path) -> None:
+        _check_vacant(self.path)
+        if self.path.exists():
+            self.path.rmdir()
+        os.rename(draft, self.path)
+
+
+def create(path: str | Path, folder_mode: int) -> IO[bytes]:
+    """A new file, no more open to others than its folder, and never executable."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, folder_mode & 0o666))
+
+
+def _check_vacant(path: Path) -> None:
+    if not os.path.lexists(path):
+        return
+    if not path.is_dir() or os.listdir(path):
+        raise FirstinError(f"{path} exists, and an export overwrites nothing. Name a new folder.")
+    if os.path.ismount(path) or path.samefile(os.curdir):
+        raise refusal(f"{path} cannot be replaced in one step. Name a new folder inside it.")
+
+
+def _check_place(path: Path, ledger: Ledger) -> None:
+    matter, manifest = ledger.folder.path, ledger.manifest
+    closed = {matter / name: "one of the matter's own folders" for name in OWN_NAMES}
+    if ledger.settings.intake:
+        closed[matter / os.path.expanduser(ledger.settings.intake)] = "the folder in which deliveries are picked up"
+    for source in (*manifest.sources, *manifest.removed_sources):
+        closed[matter / source.path] = "a source, and sources are only read"
+    around = {_identity(place) for place in (path, *path.parents)}
+    for place, what in closed.items():
+        if _identity(place) in around:
+            raise refusal(f"{path} lies in {place}, which is {what}. Name a folder outside it.")
+
+
+def _identity(path: Path) -> object:
+    """The same under any spelling, such as another letter case on a disk that ignores it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path

@@ -1,0 +1,5 @@
+-- One row per document of the load file.
+select full_set.*, link as "Native Link", form as "Native Form"
+from full_set
+left join (from natives where link is not null) using (item_id)
+anti join standing using (item_id)

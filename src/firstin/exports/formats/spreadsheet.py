@@ -1,0 +1,56 @@
+"""XLSX, in which every text is a text cell, and never a formula or a link."""
+
+import tempfile
+from typing import IO, Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from firstin.exports.formats.cells import Table
+
+SHEET_ROWS = 1_048_576  # with the header
+CELL_UNITS = 32_767  # of UTF-16
+
+
+def write(table: Table, file: IO[bytes]) -> int:
+    with tempfile.TemporaryDirectory(dir=table.spool, ignore_cleanup_errors=True) as spool:
+        book = Workbook(file, {"constant_memory": True, "tmpdir": spool, "use_zip64": True})
+        sheet, position, count = _new_sheet(book, table), 1, 0
+        columns = ", ".join(f'{table.plain(column)} as "{column}"' for column in table.columns)
+        for batch in table.batches("*", columns):
+            for row in batch.to_pylist():
+                if position == SHEET_ROWS:
+                    sheet, position = _new_sheet(book, table), 1
+                _write_row(sheet, position, table.cells(row, _within_cell))
+                position += 1
+            count += len(batch)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    return count
+
+
+def _new_sheet(book: Workbook, table: Table) -> Any:
+    number = len(book.worksheets()) + 1
+    sheet = book.add_worksheet(f"{table.name} {number}" if number > 1 else table.name)
+    sheet.set_column(0, len(table.columns) - 1, 22)
+    sheet.freeze_panes(1, 1)
+    sheet.write_row(0, 0, list(table.columns), book.add_format({"bold": True}))
+    return sheet
+
+
+def _write_row(sheet: Any, position: int, cells: list[Any]) -> None:
+    for column, cell in enumerate(cells):
+        if isinstance(cell, int):
+            sheet.write_number(position, column, cell)
+        elif cell and cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take this for its own XML
+            sheet.write_rich_string(position, column, cell[0], cell[1], cell[2:])
+        elif cell:
+            sheet.write_string(position, column, cell)
+
+
+def _within_cell(text: str) -> tuple[str, list[str]]:
+    if len(text) > CELL_UNITS // 2 and len(units := text.encode("utf-16-le")) > 2 * CELL_UNITS:
+        return units[: 2 * CELL_UNITS].decode("utf-16-le", "ignore"), [f"cut at {CELL_UNITS:,} characters"]
+    return text, []

@@ -1,0 +1,37 @@
+"""The form in which something that is no file of its own becomes one: its suffix and its bytes."""
+
+import re
+
+from firstin.exports.natives.eml import eml_bytes
+from firstin.exports.natives.ical import ical_bytes
+from firstin.exports.natives.vcard import vcard_bytes
+from firstin.mail.fields import Normal, Part
+from firstin.model import Message
+from firstin.readers import mbox
+from firstin.readers.sniff import HEAD_SIZE, OLE, sniff
+
+_FROM_LINE = re.compile(rb"^(?=>*From )", re.MULTILINE)
+
+
+def message_bytes(message: Message, normal: Normal) -> tuple[str, bytes]:
+    if message.kind == "email":
+        return ".eml", eml_bytes(message, normal)
+    return (
+        (".vcf", vcard_bytes(message, normal)) if message.kind == "contact" else (".ics", ical_bytes(message, normal))
+    )
+
+
+def attachment_bytes(part: Part) -> tuple[str | None, bytes]:
+    """An attached file has no suffix but its name's."""
+    data, message = part.attachment.data, part.attachment.message
+    if data is None:
+        assert message and part.normal
+        return message_bytes(message, part.normal)
+    return (".msg" if data.startswith(OLE) else ".eml") if message else None, data
+
+
+def mbox_entry_bytes(raw: bytes) -> tuple[str, bytes]:
+    """An entry that would not pass for mail on its own, such as one with no headers, stays in a mailbox of one."""
+    if sniff(raw[:HEAD_SIZE], "entry.eml")[0] == "eml" and not mbox.holds_several(raw):
+        return ".eml", raw
+    return ".mbox", b"From - Thu Jan  1 00:00:00 1970\n" + _FROM_LINE.sub(b">", raw) + b"\n" * raw.endswith(b"\n")

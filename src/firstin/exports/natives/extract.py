@@ -1,0 +1,214 @@
+"""What a worker does with one job: check each family against the ledger, and write its natives."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import IO, NamedTuple
+
+from blake3 import blake3
+
+from firstin.digests import BLOCK, digest_sample, md5
+from firstin.errors import FirstinError, Unreadable
+from firstin.exports.natives.convert import attachment_bytes, mbox_entry_bytes, message_bytes
+from firstin.exports.natives.evidence import Search, Wanted, open_file
+from firstin.mail.fields import Fields, Normal, Part, identity, normalise
+from firstin.mail.wrappers import open_wrappers
+from firstin.model import Attachment, Entry, Limits, Message
+from firstin.readers.content import CHUNK
+from firstin.readers.dispatch import Detached, read_message
+from firstin.readers.sniff import suffix_of
+
+_SAFE_SUFFIX = re.compile(r"[a-z0-9_-]{1,16}")
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_ALTERED = ("altered", "it is not what the ledger recorded")
+_UNCHECKED = "native not checked in full"
+_OTHER_KEY = ("warning", "native has another key", "loaded again, it would not match its original")
+
+Note = tuple[str | None, str | None, str | None]  # severity, reason and detail
+_NO_NOTE: Note = (None, None, None)
+
+
+class Job(NamedTuple):
+    families: list[Wanted]
+    roots: dict[int, bytes]  # by source
+    formats: dict[int, dict[str, str]]  # of each container, by file and locator
+    limits: Limits
+    folder: str | None  # with none, the families are only checked
+    mode: int
+
+
+class Done(NamedTuple):
+    natives: list[tuple[object, ...]]  # as the table of that name has them
+    failures: list[tuple[int, str]]
+    size: int
+
+
+def run_job(job: Job) -> Done:
+    extractor, failures = _Extractor(job), list[tuple[int, str]]()
+    for file_id, group in groupby(job.families, lambda wanted: wanted.file_id):
+        families = list(group)
+        search = Search(families, job.formats.get(file_id, {}), job.limits, extractor.take)
+        search.run(job.roots[families[0].source_id] + families[0].path)
+        failures += search.causes.items()
+    return Done(extractor.natives if job.folder else [], failures, sum(one.size or 0 for one in job.families))
+
+
+class _Extractor:
+    def __init__(self, job: Job) -> None:
+        self.natives: list[tuple[object, ...]] = []
+        self._job = job
+        self._folders: set[str] = set()
+
+    def take(self, wanted: Wanted, entry: Entry) -> None:
+        """Raises, with nothing written, unless the entry is what the ledger recorded."""
+        if wanted.kind == "file":
+            self._take_file(wanted, entry)
+        elif wanted.digest:
+            self._take_mail(wanted, _bytes_of(wanted, entry))
+        elif entry.message:
+            self._take_converted(wanted, open_wrappers(entry.message, self._job.limits, 0))
+        elif md5(data := _bytes_of(wanted, entry)) == wanted.md5:
+            self._take_converted(wanted, read_message(data, "emlx", self._job.limits, self._detached(wanted)))
+        else:
+            raise Unreadable(*_ALTERED)
+
+    def _take_file(self, wanted: Wanted, entry: Entry) -> None:
+        if not entry.stream:
+            raise Unreadable(*_ALTERED)
+        note = _NO_NOTE if wanted.digest else _check_in_part(wanted, entry.stream)
+        self._write(wanted.family_id, wanted.stem + _suffix(wanted.name), _checked(wanted, entry.stream), note=note)
+
+    def _take_mail(self, wanted: Wanted, data: bytes) -> None:
+        if blake3(data).digest() != wanted.digest:
+            raise Unreadable(*_ALTERED)
+        if self._job.folder:
+            suffix, native = mbox_entry_bytes(data) if wanted.format == "mbox" else (f".{wanted.format}", data)
+            normal = normalise(read_message(data, wanted.format or "", self._job.limits)) if wanted.parts else None
+            self._write(wanted.family_id, wanted.stem + suffix, [native], native is data)
+            if normal:
+                self._write_parts(wanted, normal)
+
+    def _take_converted(self, wanted: Wanted, message: Message) -> None:
+        """A message with no bytes of its own is checked by its fields."""
+        normal = normalise(message)
+        if not wanted.fields or identity(normal.fields) != identity(Fields._make(wanted.fields)):
+            raise Unreadable(*_ALTERED)
+        if self._job.folder:
+            suffix, native = message_bytes(message, normal)
+            is_same = suffix != ".eml" or self._identity_of(native) == identity(normal.fields)
+            note = _NO_NOTE if is_same or not normal.is_complete else _OTHER_KEY
+            self._write(wanted.family_id, wanted.stem + suffix, [native], False, note)
+            self._write_parts(wanted, normal)
+
+    def _identity_of(self, eml: bytes) -> bytes:
+        return identity(normalise(read_message(eml, "eml", self._job.limits)).fields)
+
+    def _write_parts(self, wanted: Wanted, normal: Normal) -> None:
+        found: dict[tuple[bytes | None, bytes | None], list[Part]] = {}
+        for part in reversed(list(_parts_of(normal))):
+            data = part.attachment.data
+            found.setdefault((part.digest, None if data is None else md5(data)), []).append(part)
+        for item_id, stem, name, digest, plain in wanted.parts or ():
+            if not digest or not found.get((digest, plain)):
+                self.natives.append((item_id, None, None, "error", "no native", "this attachment could not be read"))
+            elif (part := found[digest, plain].pop()).attachment.target is not None:
+                detail = f"it is only a reference to {part.attachment.target!r}"
+                self.natives.append((item_id, None, None, "warning", "no native", detail))
+            else:
+                suffix, native = attachment_bytes(part)
+                self._write(item_id, stem + (suffix or _suffix(name)), [native], native is part.attachment.data)
+
+    def _detached(self, wanted: Wanted) -> Detached:
+        detached = []
+        for path in wanted.companions or ():
+            part, name = path.decode("utf-8", "backslashreplace").split("/")[-2:]
+            with open_file(self._job.roots[wanted.source_id] + path) as stream:
+                detached.append((part, Attachment(name, stream.read(self._job.limits.max_message_bytes))))
+        return detached
+
+    def _write(
+        self, item_id: int, link: str, chunks: Iterable[bytes], is_original: bool = True, note: Note = _NO_NOTE
+    ) -> None:
+        if not self._job.folder:
+            for _ in chunks:  # reading them is the check
+                pass
+            return
+        path = f"{self._job.folder}/{link}"
+        descriptor = self._create(path)
+        try:
+            try:
+                for chunk in chunks:
+                    _write_all(descriptor, chunk)
+            finally:
+                os.close(descriptor)
+        except BaseException:
+            os.unlink(path)
+            raise
+        self.natives.append((item_id, link, "original" if is_original else "converted", *note))
+
+    def _create(self, path: str) -> int:
+        try:
+            if (folder := path.rpartition("/")[0]) not in self._folders:
+                for each in (folder.rpartition("/")[0], folder):
+                    os.makedirs(each, self._job.mode, exist_ok=True)
+                self._folders.add(folder)
+            return os.open(path, _NEW_FILE, self._job.mode & 0o666)
+        except OSError as error:
+            raise _cannot_write(error) from None
+
+
+def _write_all(descriptor: int, chunk: bytes) -> None:
+    try:
+        left = memoryview(chunk)
+        while left:
+            left = left[os.write(descriptor, left) :]
+    except OSError as error:
+        raise _cannot_write(error) from None
+
+
+def _cannot_write(error: OSError) -> FirstinError:
+    """Told apart from a failure to read, which would be put down to the evidence."""
+    return FirstinError(f"cannot write the export's natives: {error.strerror}. Nothing was exported.")
+
+
+def _bytes_of(wanted: Wanted, entry: Entry) -> bytes:
+    return entry.stream.read((wanted.size or 0) + 1) if entry.stream else entry.raw or b""
+
+
+def _checked(wanted: Wanted, stream: IO[bytes]) -> Iterator[bytes]:
+    digest, size = blake3(), 0
+    while chunk := stream.read(CHUNK):
+        size += len(chunk)
+        if wanted.size is not None and size > wanted.size:
+            raise Unreadable(*_ALTERED)
+        digest.update(chunk)
+        yield chunk
+    if wanted.digest and digest.digest() != wanted.digest:
+        raise Unreadable(*_ALTERED)
+
+
+def _check_in_part(wanted: Wanted, stream: IO[bytes]) -> Note:
+    """For a loose file that the ledger has no digest of."""
+    status = os.fstat(stream.fileno())
+    if wanted.sample and status.st_size == wanted.size:
+        is_same = digest_sample(stream.read(BLOCK), stream, status.st_size, "md5").sample == wanted.sample
+        stream.seek(0)
+    else:
+        is_same = (status.st_size, status.st_mtime_ns) == (wanted.size, wanted.mtime_ns)
+    if not is_same:
+        raise Unreadable(*_ALTERED)
+    return "warning", _UNCHECKED, f"the ledger has only its size and {'a sample' if wanted.sample else 'time'}"
+
+
+def _parts_of(normal: Normal) -> Iterator[Part]:
+    for part in normal.parts:
+        yield part
+        if part.normal:
+            yield from _parts_of(part.normal)
+
+
+def _suffix(name: str) -> str:
+    """All of a name that is used. A file that had an odd suffix keeps one: without any, a ZIP is a container."""
+    suffix = suffix_of(name)
+    return f".{suffix}" if _SAFE_SUFFIX.fullmatch(suffix) else ".bin" if suffix else ""

@@ -1,0 +1,42 @@
+-- One row per family of `pairs`, as evidence.Wanted has it: what it is, and where its copy lies. In reading order.
+with named as (
+    select *, concat('natives/', lpad((item_id // 1000)::varchar, 7, '0'), '/', control_number(item_id)) as stem
+    from ledger_items
+    semi join pairs using (family_id)
+),
+
+attachments as (
+    select family_id, list_sort(list((item_id, stem, name, digest, md5))) as parts
+    from named
+    where depth > 0
+    group by family_id
+)
+
+select
+    copy.source_id,
+    copy.file_id,
+    file.path,
+    file.companions,
+    file.mtime_ns,
+    copy.locator,
+    top.family_id,
+    top.stem,
+    top.name,
+    top.kind,
+    top.format,
+    top.size,
+    top.digest,
+    top.sample,
+    top.md5,
+    if(top.digest is null and top.kind <> 'file', (
+        top.subject, top.email_from, top.email_to, top.email_cc, top.email_bcc, top.message_id, top.sent, top.received,
+        top.sent_stand_in, top.from_key, top.to_key, top.cc_key, top.bcc_key, top.subject_key, top.body_digest,
+        top.attachments_digest, top.details_digest
+    ), null) as fields,
+    parts
+from pairs
+inner join named as top on top.item_id = pairs.family_id
+inner join ledger_items as copy on copy.item_id = copy_id
+inner join ledger_files as file on file.file_id = copy.file_id
+left join attachments on attachments.family_id = pairs.family_id
+order by copy.file_id, string_split(copy.locator, '/')::bigint[], top.family_id
