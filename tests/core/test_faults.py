@@ -152,7 +152,7 @@ def test_open_reader_does_not_stop_a_load(cli, case):
     with duckdb.connect(case.matter.path / "matter.duckdb") as notebook:
         notebook.execute("create table scratch as select 1")
         cli(*ADD)
-        assert case.column("select found from matter_summary") == [2]
+        assert "2 items" in cli("report", "matter").stdout
 
 
 @pytest.mark.parametrize("fate", ["deleted", "damaged"])

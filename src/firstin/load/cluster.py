@@ -69,9 +69,11 @@ class ClusterWorkers(Workers):
 
     def _connect(self) -> None:
         from distributed import Client
+        from distributed.comm.addressing import resolve_address
 
         if not self._client:
             try:
+                resolve_address(self._address)  # a client that is given a bad address takes long to give up
                 self._client = Client(self._address, timeout=_PATIENCE_SECONDS, set_as_default=False)
                 self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
             except (OSError, ValueError) as error:

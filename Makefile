@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench lock
+
+demo: .venv/.installed
+	$(BIN)/firstin demo
+	@echo "The command is $(BIN)/firstin; 'source $(BIN)/activate' puts it on your PATH."
+
+test: .venv/.installed
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	.ci/typecheck
+
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks
+
+# Pins the newest versions that pyproject.toml allows. Needs uv.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade --no-header --no-annotate \
+		--quiet -o requirements-dev.txt
+
+.venv/.installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --no-deps -e .
+	touch $@
