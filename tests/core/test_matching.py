@@ -220,6 +220,12 @@ def test_three_levels_and_attachments_inherit_them(case):
     assert case.rows("from custodian_overlap") == [("Adler", "Brandt", 1, len(memo))]
 
 
+def test_custodians_name_keeps_its_first_spelling(case):
+    for number, name in enumerate(("Müller, Jörg", "MU\u0308LLER,\u00a0JÖRG ")):
+        case.add(str(number), {"a": "a"}, name)
+    assert case.rows("select custodian, custodian_duplicates from custodian_summary") == [("Müller, Jörg", 1)]
+
+
 def test_machines_zone_and_locale_change_no_table(cli, tmp_path):
     write(tmp_path / "Köln", {"é.eml": email(TEXT, Date="4 Mar 2024 09:00"), "Z": "z", "a": "z"})
     printed = []

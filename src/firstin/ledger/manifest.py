@@ -13,8 +13,8 @@ FORMAT = 1
 
 
 def folded(name: str) -> str:
-    """Names of custodians and collections are compared without regard to case, Unicode form or outer spaces."""
-    return normalize("NFC", normalize("NFD", name.strip()).casefold())
+    """Names of custodians and collections are compared without regard to case, Unicode form or spacing."""
+    return normalize("NFC", normalize("NFD", " ".join(name.split())).casefold())
 
 
 @dataclass

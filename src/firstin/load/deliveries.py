@@ -46,7 +46,7 @@ def _with_header(path: Path) -> tuple[Sheet, int]:
     data = path.read_bytes()
     found = []
     for raw_sheet in _workbook(data) if data.startswith(_WORKBOOKS) else _separated(data):
-        sheet = [[cell.strip() for cell in row] for row in raw_sheet]
+        sheet = [[cell.replace("\0", "").strip() for cell in row] for row in raw_sheet]
         row = next((number for number, row in enumerate(sheet) if {"path", "custodian"} <= set(_lowered(row))), None)
         if row is not None:
             found.append((sheet, row))
