@@ -9,8 +9,7 @@ import pyarrow as pa
 
 from firstin.digests import NO_DIGESTS
 from firstin.ledger.views import show_settings, show_steps
-from firstin.load.results import Result
-from firstin.load.worker import Batch, Task, found_of, io_problem, read_rows
+from firstin.load.worker import Batch, Task, found_of, io_problem, read_result
 from firstin.model import Problem
 from firstin.query import OFFLINE
 from firstin.readers.rows import Rows
@@ -71,7 +70,7 @@ def hash_table(paths: Iterable[str | os.PathLike[str]], recipe: str | None, algo
                 tasks.append(Task(number, path, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
             else:
                 failures[number] = Problem("error", "not a regular file")
-    read = Result.of(read_rows(Batch(b"", tasks, settings, may_be_gone=True), opens_containers=False))
+    read = read_result(Batch(b"", tasks, settings, may_be_gone=True, opens_containers=False))
     failed = Rows(settings.algorithm)
     for number, problem in (failures | read.failures).items():
         failed.add_file(found_of(Task(number, b"", 0, 0, 0)), NO_DIGESTS, problem, status="failed")

@@ -3,6 +3,8 @@
 import errno
 import hashlib
 import os
+import threading
+import time
 
 import pytest
 
@@ -300,3 +302,26 @@ def test_file_beside_the_custodians_folders_is_reported(cli, tmp_path):
     assert cli("query", "in/matter", "select path, reason from exceptions", "--format", "csv").stdout.splitlines()[
         1:
     ] == ["stray.pst,belongs to no custodian"]
+
+
+def test_slow_share_has_many_calls_in_flight_and_gives_the_same_tables(tmp_path, monkeypatch):
+    write(tmp_path / "in", {f"{n % 30}/{n}": email(f"{n % 7}") if n % 2 else f"{n % 5}" for n in range(90)})
+    quick, slow = Case(tmp_path / "quick"), Case(tmp_path / "slow")
+    quick.add(tmp_path / "in", custodian="Adler")
+    calls = {}
+
+    def slowed(function):
+        def call(path):
+            if isinstance(path, bytes):
+                calls.setdefault(function.__name__, []).append((path, threading.get_ident()))
+                time.sleep(0.02)
+            return function(path)
+
+        return call
+
+    monkeypatch.setattr(worker, "open_evidence", slowed(worker.open_evidence))
+    monkeypatch.setattr(os, "scandir", slowed(os.scandir))
+    slow.add(tmp_path / "in", custodian="Adler")
+    assert slow.tables() == quick.tables()
+    for name, count in (("open_evidence", 90), ("scandir", 31)):
+        assert len(calls[name]) == count and len({thread for _, thread in calls[name]}) > 4

@@ -27,7 +27,7 @@ def md5(data):
 @pytest.mark.skipif(sys.platform != "linux", reason="counts bytes in /proc")
 @pytest.mark.parametrize(("mode", "expected"), [("full", len(BIG)), ("partial", SAMPLE), ("metadata", 0)])
 def test_bytes_read_in_each_mode(tmp_path, mode, expected):
-    from firstin.load.worker import Batch, Task, read_rows
+    from firstin.load.worker import Batch, Task, read_result
     from firstin.settings import Settings
 
     def bytes_read():
@@ -38,7 +38,7 @@ def test_bytes_read_in_each_mode(tmp_path, mode, expected):
     info = (write(tmp_path, {"a.bin": BIG}) / "a.bin").stat()
     batch = Batch(bytes(tmp_path) + b"/", [Task(0, b"a.bin", info.st_size, info.st_mtime_ns, 0)], Settings(hash=mode))
     before, own = bytes_read()
-    read_rows(batch)
+    read_result(batch)
     assert bytes_read()[0] - before - own == expected
 
 

@@ -11,7 +11,7 @@ from firstin.folder import Folder
 from firstin.ledger.manifest import Manifest, Source
 from firstin.ledger.schema import TABLES
 from firstin.ledger.store import Ledger, open_ledger
-from firstin.ledger.views import Connection, connect, sql_text
+from firstin.ledger.views import connect, sql_text
 from firstin.load.sources import overlaps
 from firstin.model import Problem, problems_text
 from firstin.output import printable, table_text
@@ -20,7 +20,6 @@ from firstin.publish.database import publish
 
 _EXAMPLES = 10
 _OF_SOURCES = [table for table, schema in TABLES.items() if "source_id" in schema.names]
-_OVERLAPPING = pa.schema({"source_id": pa.int32(), "tree_id": pa.int32(), "way": pa.binary()})
 _WAITING = Problem(
     "error", "not loaded yet", "it was held through a collection that was removed; `firstin run` loads it"
 )
@@ -87,15 +86,10 @@ def _measure(ledger: Ledger, removed: list[Source]) -> tuple[dict[str, int], pa.
     ids = {"removed": [source.source_id for source in removed]}
     with connect(ledger, ("items", "files")) as connection:
         (counts,) = connection.sql(_COUNTS, params=ids).to_arrow_table().to_pylist()
-        _show_overlaps(connection, ledger)
+        connection.register("overlapping", overlaps(ledger.manifest, ledger.folder))
         values = {**ids, "problem": problems_text([_WAITING])}
         uncovered = connection.sql(sql_text("uncovered_files", __package__), params=values).to_arrow_table()
     return {"sources_removed": len(removed), **counts}, uncovered
-
-
-def _show_overlaps(connection: Connection, ledger: Ledger) -> None:
-    rows = [dict(zip(_OVERLAPPING.names, row, strict=True)) for row in overlaps(ledger.manifest, ledger.folder)]
-    connection.register("overlapping", pa.Table.from_pylist(rows, _OVERLAPPING))
 
 
 def _take_out(ledger: Ledger, removed: list[Source], uncovered: pa.Table) -> None:

@@ -2,9 +2,7 @@
 
 import sys
 
-from firstin.cli.command import WAIT_SECONDS, Call, Commands, command
-from firstin.cli.loading import _count
-from firstin.cli.reading import _add_format
+from firstin.cli.command import WAIT_SECONDS, Call, Commands, add_format, add_workers, command
 from firstin.errors import DONE, FAILED
 
 _ITEM = "an item's id, control number, digest, Message-ID, path or name"
@@ -13,11 +11,11 @@ _ITEM = "an item's id, control number, digest, Message-ID, path or name"
 def register(commands: Commands) -> None:
     parser = command(commands, explain, "explain acme 1042", "explain acme Documents/budget.xlsx --format csv")
     parser.add_argument("item", metavar="ITEM", help=_ITEM)
-    _add_format(parser)
+    add_format(parser)
 
     parser = command(commands, compare, "compare acme 1042 77")
     parser.add_argument("items", metavar="ITEM", nargs=2, help=_ITEM)
-    _add_format(parser)
+    add_format(parser)
 
     parser = command(commands, remove, 'remove acme --custodian "Adler, Ann" --reason "out of scope" --dry-run')
     parser.add_argument("--custodian", metavar="NAME", required=True)
@@ -34,8 +32,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("--withdraw", action="store_true", help="take a list back, by its path, file name or number")
 
     parser = command(commands, verify, "verify acme", "verify acme --format csv > findings.csv")
-    parser.add_argument("--workers", metavar="N", type=_count, help="processes that read (default: one for each core)")
-    _add_format(parser)
+    add_workers(parser)
+    add_format(parser)
 
 
 def explain(call: Call) -> int:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from firstin.cli.command import WAIT_SECONDS, Call, Commands, command
+from firstin.cli.command import WAIT_SECONDS, Call, Commands, add_workers, command
 from firstin.errors import DONE, FAILED, PARTLY_READ
 
 TYPE_CHECKING = False
@@ -47,14 +47,8 @@ def register(commands: Commands) -> None:
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--accept-changes", action="store_true", help="go on though a source is gone or mostly changed")
-    parser.add_argument("--workers", metavar="N", type=_count, help="processes that read (default: one for each core)")
+    add_workers(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="read on this Dask cluster instead")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number from 1 up')
-    return int(text)
 
 
 def demo(call: Call) -> int:

@@ -1,9 +1,8 @@
 """The commands that only look: report, query, hash and what-if."""
 
-import argparse
 import sys
 
-from firstin.cli.command import WAIT_SECONDS, Call, Commands, command
+from firstin.cli.command import WAIT_SECONDS, Call, Commands, add_format, command
 from firstin.errors import DONE, PARTLY_READ
 
 TYPE_CHECKING = False
@@ -17,20 +16,16 @@ def register(commands: Commands) -> None:
 
     parser = command(commands, query, 'query acme "select custodian, count(*) from uniques group by all"')
     parser.add_argument("sql", metavar="SQL", help="DuckDB's SQL; `show tables` and `describe items` are a start")
-    _add_format(parser)
+    add_format(parser)
 
     parser = command(commands, hash, "hash memo.eml budget.xlsx", on_matter=False)
     parser.add_argument("files", metavar="FILE", nargs="+")
     parser.add_argument("--recipe", metavar="NAME|FIELD,…", help="default: standard")
     parser.add_argument("--algorithm", metavar="md5|sha1|sha256", help="default: md5")
-    _add_format(parser)
+    add_format(parser)
 
     parser = command(commands, what_if, "what-if acme --recipe headers")
     parser.add_argument("--recipe", metavar="NAME|FIELD,…", required=True)
-
-
-def _add_format(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("table", "csv", "json"), default="table", type=str.lower)
 
 
 def report(call: Call) -> int:

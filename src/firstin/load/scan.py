@@ -4,7 +4,9 @@ import os
 import re
 import stat
 import zlib
-from typing import Any
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +15,7 @@ from firstin.folder import OWN_NAMES, Folder
 from firstin.ledger.manifest import Source
 from firstin.ledger.schema import SCAN
 from firstin.load.sources import root_of
+from firstin.load.waiting import IN_FLIGHT, Waiting
 from firstin.model import Problem, problems_text
 from firstin.progress import Progress
 
@@ -27,6 +30,7 @@ _MAILDIR_FLAGS = re.compile(rb"[:;!]2,[A-Za-z]*$")
 _ROWS_IN_MEMORY = 1 << 16
 
 Row = tuple[Any, ...]  # of schema.SCAN
+_Subfolder = tuple[bytes, bool]  # its path, which ends with "/", and whether its parent is a Maildir
 
 
 def scan(source: Source, folder: Folder, progress: Progress) -> pa.Table:
@@ -35,24 +39,14 @@ def scan(source: Source, folder: Folder, progress: Progress) -> pa.Table:
     if source.kind == "file":
         name = os.fsencode(os.path.basename(source.path))
         return _table([_row(root, name, os.lstat(root + name))])
-    walk = _Walk(root, folder.path.stat(), progress)
+    walk = _Walk(root, folder.path.stat())
     if source.kind == "strays":
         return _table([_noted(row[0], _STRAY) for row in walk.listing(b"")[0]]).sort_by("path")
     chunks: list[pa.Table] = []
     rows: list[Row] = []
-    waiting = [(b"", False)]
-    while waiting:
-        path, in_maildir = waiting.pop()
-        try:
-            found, folders = walk.listing(path)
-        except OSError as error:
-            if not path:
-                raise
-            rows.append(_noted(path[:-1], Problem("error", UNLISTED, error.strerror or "")))
-            continue
-        rows += _with_maildir_places(found, path, in_maildir) if path.endswith((b"cur/", b"new/")) else found
-        is_maildir = len({b"cur", b"new", b"tmp"}.intersection(folders)) > 1
-        waiting += [(path + name + b"/", is_maildir) for name in folders]
+    for found in walk.everything():
+        progress.advance(len(found))
+        rows += found
         if len(rows) > _ROWS_IN_MEMORY:
             chunks.append(_table(rows))
             rows = []
@@ -60,9 +54,34 @@ def scan(source: Source, folder: Folder, progress: Progress) -> pa.Table:
     return _with_companions(_with_distinct_places(pa.concat_tables([*chunks, _table(rows)]).sort_by("path")))
 
 
-class _Walk:
-    def __init__(self, root: bytes, matter: os.stat_result, progress: Progress) -> None:
-        self.root, self.matter, self.progress = root, matter, progress
+class _Walk(NamedTuple):
+    root: bytes
+    matter: os.stat_result
+
+    def everything(self) -> Iterator[list[Row]]:
+        """Each folder's rows, in no order."""
+        waiting, left = Waiting(), [(b"", False)]
+        with ThreadPoolExecutor(IN_FLIGHT) as threads:
+            is_slow = False
+            while left:
+                now = [left.pop() for _ in range(min(len(left), 16 * IN_FLIGHT if is_slow else 1))]
+                for rows, folders in threads.map(self._visit, now) if is_slow else map(self._visit, now):
+                    left += folders
+                    yield rows
+                is_slow = is_slow or waiting.is_most_of_the_time()
+
+    def _visit(self, folder: _Subfolder) -> tuple[list[Row], list[_Subfolder]]:
+        path, in_maildir = folder
+        try:
+            rows, names = self.listing(path)
+        except OSError as error:
+            if not path:
+                raise
+            return [_noted(path[:-1], Problem("error", UNLISTED, error.strerror or ""))], []
+        if path.endswith((b"cur/", b"new/")):
+            rows = _with_maildir_places(rows, path, in_maildir)
+        is_maildir = len({b"cur", b"new", b"tmp"}.intersection(names)) > 1
+        return rows, [(path + name + b"/", is_maildir) for name in names]
 
     def listing(self, path: bytes) -> tuple[list[Row], list[bytes]]:
         """One folder's rows, and the names of the folders in it."""
@@ -86,7 +105,6 @@ class _Walk:
                     folders.append(name)
                 else:
                     rows.append(_row(self.root, path + name, info))
-        self.progress.advance(len(rows))
         return rows, folders
 
 

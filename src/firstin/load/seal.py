@@ -12,8 +12,6 @@ from firstin.load.plan import Plan
 from firstin.load.sources import overlaps
 from firstin.model import Problem, problems_text
 
-_OVERLAPPING = pa.schema({"source_id": pa.int32(), "tree_id": pa.int32(), "way": pa.binary()})
-
 
 def seal(plan: Plan, load_id: int) -> Counter[str]:
     """Add the load to the ledger's draft, and count what it did."""
@@ -59,11 +57,10 @@ def _files(plan: Plan, failures: dict[int, Problem]) -> pa.Table:
 
 
 def _overlapping(plan: Plan) -> pa.Table:
-    sources = set(plan.files["source_id"].unique().to_pylist())
+    """The sources that overlap one of this load's."""
     found = overlaps(plan.ledger.manifest, plan.ledger.folder)
-    trees = {tree for source, tree, _ in found if source in sources}
-    rows = [dict(zip(_OVERLAPPING.names, row, strict=True)) for row in found if row[1] in trees]
-    return pa.Table.from_pylist(rows, _OVERLAPPING)
+    trees = found.filter(pc.is_in(found["source_id"], plan.files["source_id"].unique()))["tree_id"]
+    return found.filter(pc.is_in(found["tree_id"], trees.unique()))
 
 
 def _reconcile(

@@ -3,18 +3,20 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE
 from firstin.errors import FirstinError, Unreadable
 from firstin.load.results import Result, encode_result
+from firstin.load.waiting import IN_FLIGHT, Waiting
 from firstin.model import Attachment, Problem, Span, Tally, problem_of
 from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, open_evidence
 from firstin.readers.dispatch import Detached, Dispatch, container_reader
-from firstin.readers.rows import ContainerRead, Found, Place, Rows
+from firstin.readers.rows import ContainerRead, Found, Place
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, is_known_by_name, sniff
 from firstin.settings import Settings
 
@@ -54,17 +56,39 @@ class Batch:
     piece: Piece | None = None
     must_be_unchanged: bool = False  # since the scan, and not only while it is read
     may_be_gone: bool = False  # the user has accepted that the source is not coming back
+    opens_containers: bool = True
 
 
 def read_batch(batch: Batch) -> bytes:
-    return encode_result(Result.of(read_rows(batch)))
+    return encode_result(read_result(batch))
 
 
-def read_rows(batch: Batch, opens_containers: bool = True) -> Rows:
+def read_result(batch: Batch) -> Result:
+    """The files one after the other; or, once the storage has proved slow, several runs of them at a time."""
+    waiting, tasks = Waiting(), iter(batch.tasks)
+    result = _read_tasks(batch, _until(tasks, waiting.is_most_of_the_time))
+    if rest := list(tasks):
+        from concurrent.futures import ThreadPoolExecutor
+
+        length = -(-len(rest) // IN_FLIGHT)
+        runs = [rest[start : start + length] for start in range(0, len(rest), length)]
+        with ThreadPoolExecutor(IN_FLIGHT) as threads:
+            result = sum(threads.map(partial(_read_tasks, batch), runs), result)
+    return result
+
+
+def _until(tasks: Iterator[Task], should_stop: Callable[[], bool]) -> Iterator[Task]:
+    for count, task in enumerate(tasks):
+        yield task
+        if (count < 16 or not count % 16) and should_stop():
+            return
+
+
+def _read_tasks(batch: Batch, tasks: Iterable[Task]) -> Result:
     # A worker on another machine may not see the matter's folder.
     spool = batch.spool if batch.spool and os.path.isdir(batch.spool) else None
-    dispatch = Dispatch(batch.settings, spool, opens_containers)
-    for task in batch.tasks:
+    dispatch = Dispatch(batch.settings, spool, batch.opens_containers)
+    for task in tasks:
         try:
             _read_task(task, batch, dispatch)
         except Unreadable as error:
@@ -75,7 +99,7 @@ def read_rows(batch: Batch, opens_containers: bool = True) -> Rows:
             if not batch.may_be_gone and _is_gone(batch.root):
                 raise SourceGone(os.fsdecode(batch.root)) from None
             dispatch.rows.failures[task.number] = io_problem(error)
-    return dispatch.rows
+    return Result.of(dispatch.rows)
 
 
 def split_container(root: bytes, task: Task, parts: int) -> list[Piece]:

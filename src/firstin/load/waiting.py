@@ -1,0 +1,18 @@
+"""Noticing slow storage. On a share each call waits for a round trip, so many must be in flight at once."""
+
+import time
+
+IN_FLIGHT = 16
+
+_ENOUGH_TO_TELL = 0.05  # seconds
+
+
+class Waiting:
+    """Threads only slow things down while the files are in the cache, so work starts without them."""
+
+    def __init__(self) -> None:
+        self._started, self._busy_before = time.monotonic(), time.thread_time()
+
+    def is_most_of_the_time(self) -> bool:
+        elapsed = time.monotonic() - self._started
+        return elapsed > _ENOUGH_TO_TELL and time.thread_time() - self._busy_before < 0.6 * elapsed
