@@ -1,0 +1,121 @@
+"""Rolling deliveries: --since, overlays, and the whole life of a matter."""
+
+import hashlib
+import shutil
+
+import pytest
+
+from firstin import FirstinError, Matter
+from tests.exports.reading import applied, column, everything_in, mail, number, rows, write
+
+
+def overlay(out, *fields):
+    return column(out, "Control Number", "Action", *fields, table="overlay")
+
+
+def test_whole_life_of_a_matter_ends_as_a_fresh_export_would(cli, tmp_path):
+    shared = {"memo.txt": "memo", "1.eml": mail(attachments=[("a.txt", "one")])}
+    for custodian in ("Adler", "Brandt", "Cole"):
+        write(tmp_path / custodian, shared | {"own.txt": f"{custodian}'s"})
+    chain = []
+
+    def export_next():
+        chain.append(tmp_path / f"volume-{len(chain) + 1}")
+        cli("export", "m", chain[-1], "--natives", *(["--since", chain[-2]] if chain[1:] else []))
+        cli("export", "m", fresh := tmp_path / f"fresh-{len(chain)}")
+        assert applied(*chain) == applied(fresh)
+        assert all((chain[-1] / link).is_file() for link in column(chain[-1], "Native Link"))
+        return chain[-1]
+
+    cli("add", "m", "Adler", "--custodian", "Adler")
+    cli("add", "m", "Brandt", "--custodian", "Brandt")
+    assert len(rows(export_next())) == 5
+    cli("add", "m", "Cole", "--custodian", "Cole")
+    second = export_next()
+    assert column(second, "Custodian", "Path") == [("Cole", "own.txt")]
+    assert overlay(second, "All Custodians") == [(number(item), "update", "Adler;Brandt;Cole") for item in (1, 2, 3)]
+    said = cli("remove", "m", "--custodian", "Adler", "--reason", "out of scope").stdout
+    assert all(str(export) in said for export in chain)
+    third = export_next()
+    assert column(third, "Control Number", "All Custodians") == [(number(item), "Brandt;Cole") for item in (5, 6, 7)]
+    assert overlay(third, "Replaced By") == [
+        (number(1), "withdraw", number(5)),
+        (number(2), "withdraw", ""),
+        (number(3), "withdraw", number(7)),
+        (number(4), "withdraw", ""),
+    ]
+    assert b"Adler" not in everything_in(third)
+    cli("verify", "m")
+
+
+def test_later_copy_adds_its_holder_and_the_first_stays_first(load, export):
+    load("Brandt", {"memo.txt": "memo", "own.txt": "own"})
+    first = export()
+    load("Adler", {"memo.txt": "memo", "new.txt": "new"})
+    second = export(since=first)
+    assert column(second, "Path") == ["new.txt"]
+    assert overlay(second, "Custodian", "All Custodians") == [(number(1), "update", "Brandt", "Brandt;Adler")]
+    shutil.rmtree(first)  # each export carries all that the next needs
+    third = export(since=second.rename(second.with_name("export-moved")))
+    assert rows(third) == rows(third, "overlay") == []
+
+
+@pytest.mark.parametrize("options", [{}, {"level": "none", "where": "size > 3"}])
+def test_chain_follows_every_kind_of_change(load, export, matter, tmp_path, options):
+    root = load("Adler", {"memo.txt": "memo", "edit.txt": "draft", "1.eml": mail(), "a": "1", "b": "2"}, watch=True)
+    known = write(tmp_path, {"known.txt": hashlib.md5(b"memo").hexdigest()}) / "known.txt"
+    changes = [
+        lambda: load("Brandt", {"memo.txt": "memo", "1.eml": mail(body="Other text")}),
+        lambda: ((root / "memo.txt").rename(root / "moved.txt"), (root / "edit.txt").write_text("final"), matter.run()),
+        lambda: matter.exclude(known),
+        lambda: matter.exclude(known, withdraw=True),
+        lambda: (Matter.init(matter.path, recipe="headers"), matter.run()),
+        lambda: matter.rename("Brandt", "Adler"),
+    ]
+    chain = [export(**options)]
+    for change in changes:
+        change()
+        chain.append(export(since=chain[-1], **options))
+        assert export.counts["documents"] + export.counts["updated"] + export.counts["withdrawn"]
+        assert applied(*chain) == applied(export(**options))
+    assert column(chain[3], "Reason", table="suppressed").count("Known File") == 3
+
+
+def test_forgotten_option_withdraws_nothing(load, export):
+    load("Adler", {"a.txt": "one"})
+    load("Brandt", {"b.txt": "two"})
+    first = export(custodian="Adler", level="custodian")
+    with pytest.raises(FirstinError, match="--level custodian"):
+        export(since=first, custodian="Adler")
+    with pytest.raises(FirstinError, match="outside this selection"):
+        export(since=first, custodian="Brandt", level="custodian")
+    assert column(export(since=first, custodian=["Adler", "Brandt"], level="custodian"), "Path") == ["b.txt"]
+
+
+def test_chain_of_a_removed_custodian_withdraws_their_documents(load, export, matter):
+    load("Adler", {"a.txt": "one"})
+    load("Brandt", {"b.txt": "two"})
+    first = export(custodian="Adler")
+    matter.remove("Adler", reason="out of scope")
+    last = export(since=first, custodian="Adler")
+    assert (rows(last), overlay(last)) == ([], [(number(1), "withdraw")])
+
+
+def test_since_refuses_a_foreign_or_altered_export(load, export, tmp_path):
+    root = load("Adler", {"a.txt": "one"})
+    first = export()
+    other = Matter(tmp_path / "other")
+    other.add(root, "Adler")
+    with pytest.raises(FirstinError, match="no export of this matter"):
+        other.export(tmp_path / "out", since=first)
+    (first / "chain.state").write_bytes(b"")
+    with pytest.raises(FirstinError, match="missing or altered"):
+        export(since=first)
+
+
+def test_second_export_since_the_same_one_is_pointed_out(load, export, capsys):
+    load("Adler", {"a.txt": "one"})
+    first = export()
+    second = export(since=first)
+    export(since=first)
+    assert f"{second} already follows" in capsys.readouterr().err

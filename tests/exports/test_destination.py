@@ -1,0 +1,90 @@
+"""An export appears whole or not at all, and overwrites nothing."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.exports.reading import column, write
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")
+
+# The command, in a process that ends without any cleaning up as it enters one function.
+KILLED_AT = """
+import os, sys
+from firstin.cli import main
+def watch(frame, event, _):
+    if event == "call" and frame.f_code.co_qualname == sys.argv[1]:
+        os._exit(9)
+import firstin.exports.natives
+sys.setprofile(watch)
+main(sys.argv[2:])
+"""
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_export_overwrites_nothing_but_takes_an_empty_folder(load, cli, tmp_path):
+    load("Adler", {"memo.txt": "memo"})
+    write(tmp_path, {"full/keep.txt": "mine", "file": "mine"})
+    for name in ("full", "file"):
+        assert "overwrites nothing" in cli("export", "m", name, status=1).stderr
+    assert (names(tmp_path / "full"), (tmp_path / "file").read_text()) == (["keep.txt"], "mine")
+    (tmp_path / "empty").mkdir()
+    for name in ("empty", "new/er/out"):
+        cli("export", "m", name)
+        assert names(tmp_path / name) == [
+            "chain.state", "documents.dat", "exceptions.dat", "settings.json", "suppressed.dat",
+        ]  # fmt: skip
+
+
+@posix
+@pytest.mark.parametrize("place", ["evidence/Adler/laptop/new/out", "link/out", "m/ledger/out"])
+def test_export_into_a_source_or_the_ledger_is_refused(load, cli, tmp_path, place):
+    root = load("Adler", {"memo.txt": "memo"})
+    (tmp_path / "link").symlink_to(root)
+    assert "Name a folder outside it" in cli("export", "m", place, status=2).stderr
+    assert names(root) == ["memo.txt"]
+
+
+@posix
+def test_export_is_no_more_open_than_the_matter(load, export, matter):
+    load("Adler", {"run.sh": "memo", "a®": "other"})
+    matter.path.chmod(0o750)
+    out = export(natives=True)
+    assert {path.stat().st_mode & 0o027 for path in [out, *out.rglob("*")]} == {0}
+    assert {path.stat().st_mode & 0o111 for path in out.rglob("*") if path.is_file()} == {0}
+
+
+@pytest.mark.parametrize("moment", ["_write_all", "write_chain", "Ledger.commit", "Destination.put_in_place"])
+def test_killed_export_leaves_nothing_under_its_name_and_then_works(load, cli, matter, tmp_path, moment):
+    load("Adler", {"memo.txt": "memo"})
+    call = ["export", "m", "out", "--natives"]
+    assert subprocess.run([sys.executable, "-c", KILLED_AT, moment, *call], cwd=tmp_path).returncode == 9
+    assert not (tmp_path / "out").exists()
+    cli(*call)
+    assert (tmp_path / "out" / column(tmp_path / "out", "Native Link")[0]).read_text() == "memo"
+    assert names(tmp_path) == ["evidence", "m", "out"]
+    assert len(matter.query("from history where event = 'export'")) == 1
+
+
+@posix
+@pytest.mark.parametrize("options", [["--natives"], *(["--format", name] for name in ("dat", "xlsx", "parquet"))])
+def test_full_disk_leaves_no_half_export(load, cli, matter, tmp_path, options):
+    import resource
+
+    load("Adler", {os.urandom(50).hex(): os.urandom(9000) for _ in range(60)})
+    done = cli(
+        "export",
+        "m",
+        "out",
+        *options,
+        status=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000,) * 2),
+    )
+    assert "File too large. Nothing was exported." in done.stderr
+    assert names(tmp_path) == ["evidence", "m"]
+    assert matter.query("from history where event = 'export'").is_empty()
