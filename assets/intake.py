@@ -24,7 +24,8 @@ Stamps = dict[str, str]  # by a delivery's id; both are digests, so Dagster may 
 @dataclass
 class Listing:
     deliveries: dict[str, Delivery] = field(default_factory=dict)  # by id, in load order
-    passed_over: list[Path] = field(default_factory=list)  # links, and custodians' folders that cannot be listed
+    passed_over: int = 0  # links, and custodians' folders that cannot be listed
+    removed: int = 0
 
 
 def intake_folder(folder: Folder, settings: Settings) -> Path:
@@ -47,14 +48,16 @@ def list_intake(root: Path, folder: Folder, manifest: Manifest) -> Listing:
         try:
             paths = _entries(home)
         except OSError:
-            listing.passed_over.append(home)
+            listing.passed_over += 1
             continue
         for path in paths:
             if _is_link(path):
-                listing.passed_over.append(path)
+                listing.passed_over += 1
             elif path in held:  # by its path, since its custodian may have been renamed
                 found.append(Delivery(path, held[path].custodian, held[path].collection))
-            elif removed.isdisjoint((path, *path.parents)) and not any(one.is_relative_to(path) for one in removed):
+            elif any(path.is_relative_to(one) or one.is_relative_to(path) for one in removed):
+                listing.removed += 1
+            else:
                 found.append(Delivery(path, neighbours.get(home) or _name_of(home), _name_of(path)))
     if len(homes) < len(entries) or (root in held and held[root].kind == "strays"):
         found.append(Delivery(root, "", ""))

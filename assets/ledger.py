@@ -13,12 +13,19 @@ from firstin.assets.matter import current_matter, fingerprint, waiting_for_ledge
 from firstin.assets.metadata import Metadata, column_schema, shape
 from firstin.assets.privacy import log_of, note, output_in_log, privately
 from firstin.folder import Folder
+from firstin.ledger import schema
 from firstin.ledger.manifest import Source
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import connect, sql_text
 from firstin.load.ingest import COUNTS, Options, Outcome, ingest
+from firstin.publish.database import publish
 
 ITEMS = dg.AssetKey("ledger_items")
+SOURCES = dg.AssetKey("ledger_sources")
+BACKLOG = "collections_to_report"  # in the metadata of SOURCES
+# Dagster stores each partition's event in transactions of its own, and hundreds would hold up the publishing.
+# A load reports this many, and leaves the others to the next run: `catch_up` reports them all.
+MOST_REPORTED = 25
 
 _DATA_VERSION = "dagster/data_version"
 # What each is, and what it is made from. The order is that of the work.
@@ -48,19 +55,21 @@ class _Loaded:
     tables: dict[str, Metadata]
     versions: dict[str, str]
     collections: dict[str, Metadata]  # by partition
-    schema: dg.TableSchema
     refused: list[str]
 
 
 def _spec(name: str) -> dg.AssetSpec:
     description, made_from = _TABLES[name]
+    is_items, items = dg.AssetKey(name) == ITEMS, schema.TABLES["items"]
     return dg.AssetSpec(
         name,
         deps=[made_from] if made_from else [],
         description=description,
         group_name="ingest",
         kinds={"python", "parquet"},
-        partitions_def=partitions.collections if dg.AssetKey(name) == ITEMS else None,
+        partitions_def=partitions.collections if is_items else None,
+        # Given once here, and not with each partition.
+        metadata=column_schema(items.names, items.types) if is_items else {},
         skippable=True,
     )
 
@@ -72,14 +81,21 @@ def ingest_sources(context: dg.AssetExecutionContext, config: LoadConfig) -> Ite
     is_partitioned = context.has_partition_key or context.has_partition_key_range
     selected = list(context.partition_keys) if is_partitioned and ITEMS in context.selected_asset_keys else []
     loaded = privately(folder, lambda: _load(context, folder, config, selected))
+    news = _news(context.instance, {key: counts for key, counts in loaded.collections.items() if key not in selected})
+    reported = news if config.look_at == "nothing" else news[:MOST_REPORTED]
+    loaded.tables["ledger_sources"][BACKLOG] = len(news) - len(reported)
     for name in _TABLES:
         key = dg.AssetKey(name)
         if key == ITEMS:
-            yield from _collection_events(context, loaded, selected)
+            yield from reported
+            if key in context.selected_asset_keys:
+                for partition in selected:
+                    context.add_asset_metadata(loaded.collections.get(partition, {}), key, partition)
+                yield dg.MaterializeResult(asset_key=key)
         elif key in context.selected_asset_keys:
             version = dg.DataVersion(loaded.versions[name])
             yield dg.MaterializeResult(asset_key=key, metadata=loaded.tables[name], data_version=version)
-    if loaded.refused:  # after the results, so that what the other sources brought is still published
+    if loaded.refused:
         raise dg.Failure(
             f"Left as they were, being unreadable, empty or much changed: {'; '.join(loaded.refused)}. Check that "
             f"the right drive is mounted. The paths and what to do are at the end of {log_of(folder)}.",
@@ -101,6 +117,8 @@ def _load(context: dg.AssetExecutionContext, folder: Folder, config: LoadConfig,
             intake.record_loaded(folder, stamps)
         for refusal in outcome.refusals:
             note(folder, f"firstin: {refusal}")
+        if outcome.refusals:  # this step will fail and the next will not run, but the other sources must not wait
+            publish(ledger)
         loaded = _describe(ledger, outcome, [_refused(refusal, sources, folder) for refusal in outcome.refusals])
         partitions.keep_in_step(context.instance, loaded.collections)
     return loaded
@@ -119,7 +137,6 @@ def _describe(ledger: Ledger, outcome: Outcome, refused: list[str]) -> _Loaded:
     keys = partitions.partitions_by_source(manifest)
     with connect(ledger) as connection:
         tables = {name: shape(connection, name) for name in LEDGER if dg.AssetKey(name) != ITEMS}
-        schema = column_schema(connection, "ledger_items")
         counted = connection.sql(sql_text("collection_counts", __package__))
         empty = dict.fromkeys(counted.columns[1:], 0)
         by_key = {keys[row.pop("source_id")]: row for row in counted.to_arrow_table().to_pylist()}
@@ -131,20 +148,16 @@ def _describe(ledger: Ledger, outcome: Outcome, refused: list[str]) -> _Loaded:
         for name in LEDGER
     }
     versions["ledger_sources"] = fingerprint(manifest.matter_id, manifest.sources)
-    return _Loaded(tables, versions, {key: by_key.get(key, empty) for key in keys.values()}, schema, refused)
+    return _Loaded(tables, versions, {key: by_key.get(key, empty) for key in keys.values()}, refused)
 
 
-def _collection_events(context: dg.AssetExecutionContext, loaded: _Loaded, selected: list[str]) -> Iterator[Any]:
-    """One for each collection that was selected, or that differs from what Dagster last heard of it."""
-    heard = context.instance.event_log_storage.get_latest_tags_by_partition(
+def _news(instance: dg.DagsterInstance, collections: dict[str, Metadata]) -> list[dg.AssetMaterialization]:
+    """An event for each collection that differs from what Dagster last heard of it."""
+    heard = instance.event_log_storage.get_latest_tags_by_partition(
         ITEMS, dg.DagsterEventType.ASSET_MATERIALIZATION, [_DATA_VERSION]
     )
-    schema = {"dagster/column_schema": loaded.schema}
-    for key, counts in loaded.collections.items():
-        tags = {_DATA_VERSION: fingerprint(counts)}
-        if key in selected:
-            context.add_asset_metadata(counts, asset_key=ITEMS, partition_key=key)
-        elif heard.get(key) != tags:
-            yield dg.AssetMaterialization(ITEMS, partition=key, metadata=counts | schema, tags=tags)
-    if ITEMS in context.selected_asset_keys:
-        yield dg.MaterializeResult(asset_key=ITEMS, metadata=schema)
+    return [
+        dg.AssetMaterialization(ITEMS, partition=key, metadata=counts, tags=tags)
+        for key, counts in collections.items()
+        if heard.get(key) != (tags := {_DATA_VERSION: fingerprint(counts)})
+    ]

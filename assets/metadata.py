@@ -1,5 +1,6 @@
 """What Dagster shows of a table. Only counts, and names of custodians and collections, are let through."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
@@ -24,19 +25,17 @@ _RATES = {
 }
 
 
-def column_schema(connection: Connection, name: str) -> dg.TableSchema:
-    relation = connection.table(name)
-    return dg.TableSchema(
-        [
-            dg.TableColumn(column, str(kind), column_comments().get(column))
-            for column, kind in zip(relation.columns, relation.types, strict=True)
-        ]
-    )
+def column_schema(names: Sequence[str], types: Sequence[object]) -> Metadata:
+    columns = [
+        dg.TableColumn(name, str(kind), column_comments().get(name)) for name, kind in zip(names, types, strict=True)
+    ]
+    return {"dagster/column_schema": dg.TableSchema(columns)}
 
 
 def shape(connection: Connection, name: str) -> Metadata:
-    ((rows,),) = connection.table(name).count("*").fetchall()
-    return {"dagster/row_count": rows, "dagster/column_schema": column_schema(connection, name)}
+    relation = connection.table(name)
+    ((rows,),) = relation.count("*").fetchall()
+    return {"dagster/row_count": rows} | column_schema(relation.columns, relation.types)
 
 
 def preview(connection: Connection, name: str) -> Metadata:

@@ -44,7 +44,7 @@ def _spec(name: str) -> dg.AssetSpec:
     )
 
 
-@dg.multi_asset(specs=list(map(_spec, STEPS)), check_specs=CHECK_SPECS)
+@dg.multi_asset(specs=list(map(_spec, STEPS)), check_specs=CHECK_SPECS, backfill_policy=dg.BackfillPolicy.single_run())
 def publish_tables(context: dg.AssetExecutionContext) -> Iterator[Any]:
     """Build matter.duckdb beside the old one, check it, and rename it into place; unless nothing has changed."""
     folder, _ = current_matter()

@@ -11,10 +11,8 @@ telemetry:
   enabled: false
 nux:
   enabled: false
-# Runs wait for the matter's lock, so they need no queue.
-run_coordinator:
-  module: dagster.core.run_coordinator
-  class: DefaultRunCoordinator
+python_logs:
+  python_log_level: INFO
 retention:
   sensor:
     purge_after_days:

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from firstin.assets.intake import intake_folder, list_intake
+from firstin.assets.ledger import BACKLOG, SOURCES
 from firstin.assets.matter import current_matter, ledger_state
 from firstin.assets.privacy import privately
 from firstin.assets.tables import STATE, SUMMARY
@@ -62,9 +63,11 @@ def _look_at_intake(context: dg.SensorEvaluationContext, folder: Folder, setting
         reason = f"Deliveries waiting to settle, or to be tried again: {len(watch.waiting):,}."
     if listing.passed_over:
         reason += (
-            f" Not loaded: {len(listing.passed_over):,} links in custodians' folders, or such folders that cannot be "
-            "listed. `firstin add` takes a link's target."
+            " Not loaded, being a link in a custodian's folder or such a folder that cannot be listed: "
+            f"{listing.passed_over:,}."
         )
+    if listing.removed:
+        reason += f" Not loaded again, having been removed from the matter: {listing.removed:,}."
     return dg.SkipReason(reason)
 
 
@@ -78,10 +81,15 @@ def matter_sensor(context: dg.SensorEvaluationContext) -> Tick:
     folder, _ = current_matter()
     if is_under_way(context.instance, folder, refresh.name, load_deliveries.name, catch_up.name):
         return dg.SkipReason("A run is under way.")
-    state = ledger_state(read_manifest(folder))
-    event = context.instance.get_latest_materialization_event(SUMMARY)
-    shown = event.asset_materialization.metadata.get(STATE) if event and event.asset_materialization else None
-    if shown == dg.MetadataValue.text(state) or context.cursor == state:
+    state, backlog = ledger_state(read_manifest(folder)), _latest(context.instance, SOURCES, BACKLOG)
+    # The cursor keeps a run that fails from being asked for at every tick.
+    if (_latest(context.instance, SUMMARY, STATE) == state and not backlog) or context.cursor == f"{state} {backlog}":
         return dg.SkipReason("The matter has not changed.")
-    context.update_cursor(state)
+    context.update_cursor(f"{state} {backlog}")
     return dg.RunRequest()
+
+
+def _latest(instance: dg.DagsterInstance, asset: dg.AssetKey, name: str) -> object:
+    event = instance.get_latest_materialization_event(asset)
+    found = event and event.asset_materialization and event.asset_materialization.metadata.get(name)
+    return found.value if found else None

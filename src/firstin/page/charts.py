@@ -83,7 +83,7 @@ def _short(value: str) -> str:
 def _label(text: str) -> str:
     """Cut to the room that there is, and padded to it so that all charts line up."""
     text = printable(text)
-    cells = list(accumulate(2 if east_asian_width(char) in "WF" else 1 for char in text))
+    cells = list(accumulate(2 if east_asian_width(char) in "WF" else 1.4 if char.isupper() else 1 for char in text))
     if cells and cells[-1] > _LABEL_CELLS:
         text = text[: sum(cell < _LABEL_CELLS for cell in cells)] + "…"
     return text.ljust(_LABEL_CELLS)

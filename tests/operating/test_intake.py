@@ -1,0 +1,126 @@
+import os
+import shutil
+import sys
+import time
+
+import dagster as dg
+import pytest
+
+from firstin.pipelines import settling
+from tests.operating.running import write
+
+HELD = "select custodian, collection, path from items order by item_id"
+
+
+@pytest.fixture
+def intake(operator):
+    operator.configure(intake="../intake", settle_seconds=0)
+    (root := operator.matter.path.parent / "intake").mkdir()
+    return root
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Move the sensor's clock on."""
+
+    class Clock:
+        ahead, monotonic = 0, time.monotonic
+
+        @classmethod
+        def time(cls):
+            return time.time() + cls.ahead
+
+    def move(seconds):
+        Clock.ahead += seconds
+
+    monkeypatch.setattr(settling, "time", Clock)
+    return move
+
+
+def test_delivery_waits_until_it_has_stopped_changing(operator, intake, later):
+    operator.configure(settle_seconds=300)
+    write(intake, {"Adler/laptop/a.txt": "half"})
+    os.utime(intake / "Adler/laptop/a.txt", (0, 0))  # a copy keeps its original's time
+    assert "waiting to settle" in operator.tick().skip_message
+    later(200)
+    write(intake, {"Adler/laptop/deep/b.txt": "more"})
+    assert not operator.tick().run_requests
+    later(200)
+    assert not operator.tick().run_requests
+    later(101)
+    operator.take_deliveries()
+    assert operator.rows(HELD) == [("Adler", "laptop", "a.txt"), ("Adler", "laptop", "deep/b.txt")]
+    later(10_000)
+    assert operator.tick().skip_message == "Nothing is new."
+
+
+def test_delivery_that_changes_while_its_run_waits_is_left_to_settle_again(operator, intake):
+    write(intake, {"Adler/laptop/a.txt": "half"})
+    (request,) = operator.tick().run_requests
+    write(intake, {"Adler/laptop/a.txt": "the whole"})
+    operator.run("load_deliveries", run_config=request.run_config)
+    assert operator.rows(HELD) == []
+    operator.take_deliveries()
+    assert operator.rows("select size from items") == [(9,)]
+
+
+def test_delivery_whose_run_never_ran_is_asked_for_again(operator, intake, later):
+    write(intake, {"Adler/laptop/a.txt": "a"})
+    assert operator.tick().run_requests
+    assert not operator.tick().run_requests
+    later(settling.RETRY_SECONDS + 1)
+    assert operator.tick().run_requests
+
+
+def test_all_in_the_intake_folder_is_loaded_in_name_order_or_reported(operator, intake, tmp_path):
+    write(intake, {"Brandt/mail/a.txt": "a", "Adler/phone/a.txt": "a", "Adler/loose.txt": "b", "nobody's.txt": "c"})
+    (intake / "Cole/not begun").mkdir(parents=True)
+    (intake / "Cole/link").symlink_to(write(tmp_path / "elsewhere", {"private.txt": "d"}))
+    operator.take_deliveries()
+    expected = [("Adler", "loose.txt", "loose.txt"), ("Adler", "phone", "a.txt"), ("Brandt", "mail", "a.txt")]
+    assert operator.rows(HELD) == expected
+    assert operator.rows("select path, reason from exceptions") == [("nobody's.txt", "belongs to no custodian")]
+    assert "Not loaded, being a link" in operator.tick().skip_message
+    (intake / "nobody's.txt").rename(intake / "Brandt/mail/his.txt")
+    shutil.rmtree(intake / "Adler")  # cleared away once loaded
+    operator.take_deliveries()
+    assert operator.rows(HELD) == [*expected, ("Brandt", "mail", "his.txt")]
+    assert operator.rows("from exceptions") == []
+
+
+def test_renamed_custodian_keeps_the_folder_and_removed_delivery_stays_out(operator, intake):
+    write(intake, {"Adlr/laptop/a.txt": "a", "Brandt/laptop/b.txt": "b"})
+    operator.take_deliveries()
+    write(intake, {"Brandt/laptop/more.txt": "more"})
+    (asked_before_removal,) = operator.tick().run_requests
+    operator.matter.rename("Adlr", "Adler")
+    operator.matter.remove("Brandt", reason="privileged")
+    operator.run("load_deliveries", run_config=asked_before_removal.run_config)
+    write(intake, {"Adlr/laptop/c.txt": "c", "Adlr/phone/d.txt": "d", "Brandt/laptop/e.txt": "e"})
+    operator.take_deliveries()
+    operator.run()
+    assert operator.rows(HELD) == [
+        ("Adler", "laptop", "a.txt"),
+        ("Adler", "laptop", "c.txt"),
+        ("Adler", "phone", "d.txt"),
+    ]
+    assert "having been removed" in operator.tick().skip_message
+
+
+def test_tick_opens_no_evidence_file(operator, intake):
+    write(intake, {"Adler/laptop/a.txt": "a"})
+    opened = []
+    sys.addaudithook(lambda event, details: event == "open" and opened is not None and opened.append(str(details[0])))
+    assert operator.tick().run_requests
+    names, opened = opened, None
+    assert any("manifest.json" in name for name in names)
+    assert not [name for name in names if "a.txt" in name]
+
+
+@pytest.mark.parametrize(
+    ("place", "cause"), [("nowhere", "is not there"), ("..", "own files"), ("ledger", "own files")]
+)
+def test_wrong_intake_folder_says_what_to_do(operator, place, cause):
+    operator.configure(intake=place)
+    with pytest.raises(dg.Failure, match=f"{cause}.*firstin.toml"):
+        operator.tick()

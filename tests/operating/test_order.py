@@ -1,0 +1,96 @@
+"""However Dagster cuts up the work, the first in is the one that the command line would choose."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from firstin import Matter
+from firstin.folder import Folder
+from tests.operating.running import DECISIONS, shown, wait_for, write
+
+NAMES = ("Cole", "Adler", "Brandt")
+WORKSPACE = Path(__file__).parents[2] / "workspace.yaml"
+
+
+@pytest.fixture
+def twin(operator, tmp_path):
+    """A matter with the same sources due, for the command line's engine."""
+    other = Matter.init(tmp_path / "twin", workers=1)
+    for name in NAMES:
+        write(tmp_path / name, {"memo.txt": "memo", "own.txt": name})
+        for matter in (operator.matter, other):
+            matter.register(tmp_path / name, name, "laptop", watch=True)
+    return other
+
+
+def decided(matter):
+    matter.run()
+    return matter.query(DECISIONS).rows()
+
+
+def test_partitions_run_backwards_keep_the_load_order(operator, twin, tmp_path):
+    operator.run("catch_up")
+    operator.backfill("Cole/laptop", "Cole/laptop")  # the others are due, and must not go before it
+    assert operator.rows() == decided(twin)
+    for name in NAMES:
+        write(tmp_path / name, {"later.txt": "later"})
+    for name in ("Adler", "Brandt"):
+        operator.backfill(f"{name}/laptop", f"{name}/laptop")
+    assert operator.rows() == decided(twin)
+    assert operator.rows("select custodian from uniques where name = 'later.txt'") == [("Cole",)]
+
+
+def test_backfill_is_one_run_with_counts_for_each_collection(operator, twin):
+    operator.run("catch_up")
+    metadata = shown(operator.backfill("Cole/laptop", "Brandt/laptop"))
+    assert [metadata[f"{name}/laptop"]["files"] for name in NAMES] == [2, 2, 2]
+    assert operator.rows() == decided(twin)
+
+
+def test_source_that_is_not_watched_is_not_looked_at_again(operator, tmp_path):
+    operator.matter.register(write(tmp_path / "drive", {"memo.txt": "memo"}), "Adler")
+    operator.run()
+    write(tmp_path / "drive", {"another delivery.txt": "other"})
+    operator.backfill("Adler/drive", "Adler/drive")
+    assert operator.rows("select name from items") == [("memo.txt",)]
+
+
+def test_overlapping_runs_by_dagsters_own_commands_wait_for_the_lock(operator, twin, tmp_path):
+    at_once = "run_coordinator: {module: dagster.core.run_coordinator, class: DefaultRunCoordinator}"
+    home = write(tmp_path / "home", {"dagster.yaml": f"telemetry: {{enabled: false}}\n{at_once}\n"})
+    commands = (
+        ["execute", "-m", "firstin.pipelines.definitions", "-j", "refresh"],
+        ["launch", "-w", WORKSPACE, "-j", "refresh"],
+    )
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+
+        def runs_that_say(text):
+            logs = [instance.all_logs(run.run_id) for run in instance.get_runs()]
+            return sum(any(text in entry.user_message for entry in log) for log in logs)
+
+        with Folder(operator.matter.path).locked(0):
+            environment = os.environ | {"DAGSTER_HOME": str(home)}
+            calls = [
+                subprocess.Popen([sys.executable, "-m", "dagster", "job", *one], env=environment, cwd=tmp_path)
+                for one in commands
+            ]
+            wait_for(lambda: runs_that_say("Waiting for it") == 2)
+            assert operator.rows() == []
+        assert [call.wait() for call in calls] == [0, 0]
+        wait_for(lambda: all(run.is_finished for run in instance.get_runs()))
+        assert [run.is_success for run in instance.get_runs()] == [True, True]
+    assert operator.rows() == decided(twin)
+
+
+def test_scheduler_setting_reads_on_the_cluster(operator, twin):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **options) as cluster:
+        operator.configure(scheduler=cluster.scheduler_address)
+        operator.run()
+        assert cluster.workers[0].state.executed_count
+    assert operator.rows() == decided(twin)

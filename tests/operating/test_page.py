@@ -1,0 +1,104 @@
+import re
+
+import pytest
+
+from firstin import Matter
+from tests.operating.running import MARKUP, email, write
+
+
+def open_page(browser, matter, path):
+    matter.report(html=path)
+    asked = []
+    browser.on("request", lambda request: asked.append(request.url))
+    browser.goto(path.as_uri())
+    assert asked == [path.as_uri()]
+
+
+def table(browser, place):
+    return [row.locator("th, td").all_inner_texts() for row in browser.locator(f"{place} tbody tr").all()]
+
+
+def assert_fits(browser):
+    """No text leaves the page or a table's frame, on a screen or at the width of A4."""
+    outside = """() => [...document.querySelectorAll("svg text, th, td, h1, dd")].filter(element => {
+        const text = document.createRange(); text.selectNodeContents(element);
+        const box = text.getBoundingClientRect();
+        return box.width && element.checkVisibility() && (box.left < -1 || box.right > innerWidth + 1);
+    }).map(element => element.textContent)"""
+    for media, width in (("screen", 940), ("print", 680)):
+        browser.emulate_media(media=media)
+        browser.set_viewport_size({"width": width, "height": 900})
+        assert browser.evaluate(outside) == []
+
+
+def test_page_shows_the_figures_of_the_tables(browser, demo_matter, tmp_path):
+    open_page(browser, demo_matter, tmp_path / "report.html")
+    total = demo_matter.query("from matter_summary").row(0, named=True)
+    stages = [total[name] for name in ("found", "collection_uniques", "custodian_uniques", "uniques")]
+    assert [int(text.split()[0]) for text in browser.locator("#funnel .notes text").all_text_contents()] == stages
+    widths = [bar.bounding_box()["width"] for bar in browser.locator("#funnel rect").all()]
+    assert [width / widths[0] for width in widths] == pytest.approx([one / stages[0] for one in stages], abs=0.01)
+
+    summary = demo_matter.query("select custodian, found, uniques, duplicates from custodian_summary").rows()
+    assert [row[:4] for row in table(browser, "#custodian-table")[:-1]] == [list(map(str, row)) for row in summary]
+    layers = [
+        layer.locator("rect").first.bounding_box()["width"] for layer in browser.locator("#custodians .bars").all()
+    ]
+    _, found, uniques, _ = summary[0]
+    assert layers == sorted(layers, reverse=True)
+    assert layers[-1] / layers[0] == pytest.approx(uniques / found, abs=0.01)
+
+    shared = demo_matter.query("select shared_families from custodian_overlap where custodian = 'Adler'").to_series()
+    assert table(browser, "#overlap")[0] == ["Adler", "", *map(str, shared)]
+    types = browser.locator("#types .notes text").all_text_contents()
+    assert sum(int(text.split()[-1]) for text in types) == total["found"]
+    assert table(browser, "#groups")[0][5] == str(demo_matter.query("select max(copies) from duplicate_groups").item())
+    assert table(browser, "#exceptions") == [["RAR format is not opened", "warning", "1", "1"]]
+    assert re.search(rf"standard.*full.*md5.*{total['version']}", browser.inner_text("#settings"), re.DOTALL)
+    assert_fits(browser)
+
+
+def test_markup_stays_text(browser, tmp_path):
+    matter = Matter.init(tmp_path / "<b>{{ 7 * 7 }}", workers=1)
+    source = write(tmp_path / "share", {"m.eml": email(f"</svg></table>{MARKUP}"), "<i>\u202etxt.exe": "a"})
+    matter.register(source, MARKUP)
+    matter.add(source, "</text><script>")
+    open_page(browser, matter, tmp_path / "report.html")
+    assert not browser.locator("img, script, a, h1 b, th i").count()
+    assert browser.inner_text("h1") == "<b>{{ 7 * 7 }}"
+    assert {row[0] for row in table(browser, "#groups")} == {f"</svg></table>{MARKUP}", "<i>\\u202etxt.exe"}
+    assert [row[0] for row in table(browser, "#custodian-table")] == [MARKUP, "</text><script>", "All"]
+    assert "</text><script>" in browser.locator("#custodians svg").text_content()
+
+
+def test_500_custodians_stay_small_and_legible_and_all_are_counted(browser, tmp_path):
+    for number in range(500):
+        name = f"{number:03} " + (
+            "WOLFESCHLEGELSTEINHAUSEN" * 4 if number == 0 else "Montgomery-Featherstone, Alexandra"
+        )
+        write(tmp_path / "all" / name, {"own.x" + str(number): str(number), "shared.txt": f"group {number % 40}"})
+    matter = Matter.init(tmp_path / "matter", workers=1)
+    matter.add(tmp_path / "all", custodian_per_folder=True)
+    open_page(browser, matter, path := tmp_path / "report.html")
+    assert path.stat().st_size < 150_000
+    rows = table(browser, "#custodian-table > div")
+    assert [row[:2] for row in rows[-2:]] == [["480 other custodians", "960"], ["All", "1,000"]]
+    assert browser.locator("details tbody tr").count() == 501
+    assert len(re.findall(rb"/Type /Page\b", browser.pdf(format="A4"))) <= 6
+    assert_fits(browser)
+
+
+def test_empty_matter_has_a_page_and_wrong_places_are_refused(cli, tmp_path):
+    cli("init", "matter")
+    cli("report", "matter", "--html", "report.html")
+    assert "holds no items yet" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    Matter(tmp_path / "matter").register(write(tmp_path / "share", {"index.html": "evidence"}), "Adler")
+    causes = {
+        "matter/matter.duckdb": "own files",
+        "share/index.html": "only ever read",
+        "matter": "is a folder",
+        "nowhere/report.html": "no folder",
+    }
+    for place, cause in causes.items():
+        assert cause in cli("report", "matter", "--html", place, status=2).stderr
+    assert (tmp_path / "share/index.html").read_text() == "evidence"

@@ -1,0 +1,103 @@
+"""What an operator sees when something is not as it should be, and what Dagster must never be told."""
+
+import os
+import shutil
+import socket
+
+import dagster as dg
+import pytest
+
+from firstin.assets import ledger
+from firstin.folder import Folder
+from firstin.pipelines import activity
+from firstin.pipelines.definitions import build_definitions
+from tests.operating.running import Operator, email, failure_of, shown, write
+
+SECRET = "xyzzy"
+
+
+@pytest.fixture
+def home(tmp_path):
+    return write(tmp_path / "home", {"dagster.yaml": "telemetry: {enabled: false}"})
+
+
+def automation():
+    definitions = build_definitions()
+    return definitions.resolve_schedule_def("refresh_schedule"), definitions.resolve_sensor_def("intake_sensor")
+
+
+def test_schedule_and_sensor_are_always_defined_and_on_once_configured(operator):
+    assert [one.default_status.name for one in automation()] == ["STOPPED", "STOPPED"]
+    operator.configure(schedule="15 3 * * 1-5", timezone="europe/berlin", intake="in")
+    schedule, sensor = automation()
+    assert (schedule.default_status.name, sensor.default_status.name) == ("RUNNING", "RUNNING")
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("15 3 * * 1-5", "Europe/Berlin")
+    dg.Definitions.validate_loadable(build_definitions())
+
+
+def test_schedule_waits_for_a_live_run_and_not_for_a_killed_one(operator, home, monkeypatch):
+    def requests():
+        return automation()[0].evaluate_tick(dg.build_schedule_context(instance)).run_requests
+
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        assert requests()
+        instance.create_run_for_job(build_definitions().resolve_job_def("refresh"))
+        assert not requests()
+        monkeypatch.setattr(activity, "_TRUSTED_SECONDS", 0)
+        with Folder(operator.matter.path).locked(0):
+            assert not requests()
+        assert requests()
+
+
+@pytest.mark.parametrize(
+    ("named", "settings", "advice"),
+    [
+        ("", "", "set FIRSTIN_MATTER"),
+        ("nowhere", "", "firstin init"),
+        ("matter", "recipe = standard", "not valid TOML"),
+        ("matter", 'schedule = "99 2 * * *"', "takes a cron line"),
+    ],
+)
+def test_without_a_sound_matter_dagster_says_what_to_do(operator, tmp_path, monkeypatch, named, settings, advice):
+    monkeypatch.setenv("FIRSTIN_MATTER", named and str(tmp_path / named))
+    write(operator.matter.path, {"firstin.toml": settings})
+    notice = build_definitions().resolve_asset_graph().get(dg.AssetKey("setup_needed"))
+    assert advice in notice.description.replace("\\", "")
+    assert advice in failure_of(operator.run(succeeds=False))
+    with pytest.raises(dg.Failure, match=advice):
+        operator.tick("matter_sensor")
+
+
+def test_ui_refuses_a_wrong_call_before_it_starts(cli, operator):
+    assert "is not a matter" in cli("ui", "nowhere", status=1).stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Choose another with --port" in cli("ui", "matter", "--port", taken.getsockname()[1], status=1).stderr
+
+
+def test_dagsters_store_never_gets_a_subject_or_an_evidence_path(operator, home, tmp_path, monkeypatch):
+    evidence = {f"{SECRET}.eml": email(SECRET), f"{SECRET}.txt": "a", f"{SECRET}.zip": "PK\x03\x04 cut short"}
+    share = write(tmp_path / f"{SECRET} share", evidence)
+    write(tmp_path / f"{SECRET} intake/Brandt/mail", evidence)
+    operator.configure(intake=str(tmp_path / f"{SECRET} intake"), settle_seconds=0)
+    operator.matter.register(share, "Adler", "share", watch=True)
+    operator.matter.register(write(tmp_path / "sound", {"a.txt": "a"}), "Cole", watch=True)
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        operator = Operator(operator.matter, instance)
+        assert shown(operator.take_deliveries())["exceptions"]["preview"].records
+
+        shutil.rmtree(share)
+        write(tmp_path / "sound", {"new.txt": "new"})
+        assert "source 1 (Adler, share)" in failure_of(operator.run(succeeds=False))
+        assert operator.rows("select count(*), count(*) filter (is_missing) from items") == [(8, 0)]
+
+        def crash(*_):
+            os.write(2, f"a library's warning about {SECRET}\n".encode())
+            raise KeyError(f"{SECRET} crashed")
+
+        monkeypatch.setattr(ledger, "ingest", crash)
+        assert "engine.log" in failure_of(operator.run(succeeds=False))
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert b"Brandt/mail" in stored
+    assert SECRET.encode() not in stored + operator.cursors["intake_sensor"].encode()
+    log = (operator.matter.path / ".work/engine.log").read_text(encoding="utf-8")
+    assert all(text in log for text in (str(share), f"warning about {SECRET}", f"{SECRET} crashed"))
