@@ -1,6 +1,7 @@
 import hashlib
 import json
 import random
+import sys
 
 import pytest
 
@@ -135,3 +136,9 @@ def test_history_has_the_export_but_not_its_condition(load, export, matter):
     ((detail, counts),) = matter.query("select detail, counts::text from history where event = 'export'").rows()
     assert (detail, json.loads(counts)["documents"]) == (str(out), 1)
     assert "secret" not in (matter.path / "ledger/manifest.json").read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_condition_can_name_a_file_whose_name_is_not_utf8(load, export):
+    load("Adler", {b"caf\xe9.txt": "one", "other.txt": "two"})
+    assert column(export(where="name = 'caf\udce9.txt'"), "File Name") == ["caf\\xe9.txt"]

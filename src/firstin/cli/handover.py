@@ -43,20 +43,17 @@ def export(call: Call) -> int:
         call.directory, call.level, call.format, call.natives, call.custodian, call.where, call.priority, call.since
     )
     counts = exports.export(Folder(call.matter), WAIT_SECONDS, request)
-    natives = f", with {counts['natives']:,} natives," if call.natives else ""
-    print(
-        f"Exported {counts['documents']:,} documents in {counts['families']:,} families{natives} to {call.directory}."
-    )
+    shown = ["documents", "families", *["natives"] * call.natives, "suppressed", "exceptions"]
     if call.since is not None:
-        print(f"The overlay updates {counts['updated']:,} earlier documents and withdraws {counts['withdrawn']:,}.")
-    print(f"Its logs list {counts['suppressed']:,} suppressed items and {counts['exceptions']:,} exceptions.")
+        shown += ["updated", "withdrawn"]
+    print(f"Wrote {call.directory}.", *(f"{name.title()}: {counts[name]:,}." for name in shown))
     notes = {
-        "not_carried": "values cannot be carried exactly in this format: see not_carried.jsonl.",
-        "stand_ins": "families are missing or altered, and were taken from an identical copy: see the exceptions.",
-        "replaced": "families are missing or altered, and a duplicate is delivered instead: see the exceptions.",
-        "without_native": "documents have no native, because it is missing, altered or unreadable: see the exceptions.",
+        "not_carried": "Values that this format cannot carry exactly: {:,}. See not_carried.jsonl.",
+        "stand_ins": "Missing or altered, and taken from an identical copy: {:,}. See the log of exceptions.",
+        "replaced": "Missing or altered, with a duplicate delivered instead: {:,}. See the log of exceptions.",
+        "without_native": "Missing, altered or unreadable, and so with no native: {:,}. See the log of exceptions.",
     }
     for name, note in notes.items():
         if counts[name]:
-            say(f"{counts[name]:,} {note}")
+            say(note.format(counts[name]))
     return PARTLY_READ if counts["without_native"] else DONE

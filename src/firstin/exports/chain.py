@@ -65,7 +65,7 @@ def follow(connection: Connection, earlier: Earlier, request: Request) -> None:
         outside = "matter.items semi join standing using (item_id) anti join selection using (family_id)"
         if differing != ["priority"] and (lost := count(connection, outside)):
             raise refusal(
-                f"{lost:,} documents that the chain has delivered lie outside this selection, and would be withdrawn. "
+                f"documents that the chain has delivered lie outside this selection, and {lost:,} would be withdrawn. "
                 f"Select at least what {earlier.path} did ({shown})."
             )
         say(f"{earlier.path} had other options ({shown}). The chain follows the new ones from here.")

@@ -2,7 +2,7 @@
 -- The fingerprint covers what the fields are made from, so that none of them has to be formatted for it.
 select
     item_id,
-    if(depth = 0, families.match_key, null) as match_key,
+    if(depth = 0, families.match_key::blob, null) as match_key,
     hash(
         parent_id, custodian, collection, path, location, name, kind, size, status, md5, dedup_key, header_md5,
         edrm_mih, family_date, items.sent_at, received_at, modified_at, email_from, email_to, email_cc, email_bcc,

@@ -1,4 +1,5 @@
--- One row per selected family, as sql/family_ranks.sql takes it. A copy that can be handed over outranks a preferred one.
+-- One row per selected family, as sql/family_ranks.sql takes it.
+-- A copy that can be handed over outranks a preferred one.
 select
     family_id,
     match_key,

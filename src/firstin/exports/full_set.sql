@@ -24,7 +24,8 @@ select
     size as "Size",
     status as "Status",
     case
-        when families.collection_original_id is not null then ['Duplicate', 'Custodian Duplicate', 'Collection Duplicate']
+        when families.collection_original_id is not null
+            then ['Duplicate', 'Custodian Duplicate', 'Collection Duplicate']
         when families.custodian_original_id is not null then ['Duplicate', 'Custodian Duplicate']
         when families.original_id is not null then ['Duplicate']
         else []

@@ -19,7 +19,12 @@ withdrawn as (
     left join families on families.family_id = gone.item_id
 )
 
-select item_id, "Control Number", 'update' as "Action", null::text as "Replaced By", * exclude (item_id, "Control Number")
+select
+    item_id,
+    "Control Number",
+    'update' as "Action",
+    null::text as "Replaced By",
+    * exclude (item_id, "Control Number")
 from full_set
 semi join changed using (item_id)
 

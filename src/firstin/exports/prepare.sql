@@ -5,7 +5,7 @@ create temp macro control_number(id) as 'DOC' || lpad(id::varchar, 10, '0');
 create temp table matching (family_id bigint);
 
 -- The documents that the earlier exports of the chain delivered and did not withdraw.
-create temp table standing (item_id bigint, match_key uuid, fingerprint ubigint);
+create temp table standing (item_id bigint, match_key blob, fingerprint ubigint);
 
 -- What became of each native that was tried. `reason` and `detail` go to the log of exceptions.
 create temp table natives (item_id bigint, link text, form text, severity text, reason text, detail text);

@@ -49,8 +49,14 @@ def checked(request: Request, manifest: Manifest) -> Request:
         level=_choice(request.level, "level", LEVELS),
         format=_choice(request.format, "format", FORMATS),
         custodians=custodians,
+        where=request.where and _as_stored(request.where),
         priority=[name for name in priority if name in (custodians or priority)],  # the export names nobody else
     )
+
+
+def _as_stored(text: str) -> str:
+    """Bytes of the command line that are not UTF-8, as the tables write them."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
 def _choice(value: str, of: str, choices: Sequence[str]) -> str:
@@ -63,7 +69,7 @@ def _custodians(names: Iterable[str], sources: list[Source]) -> list[str]:
     known = {folded(source.custodian): source.custodian for source in reversed(sources) if source.custodian}
     found = []
     for name in names:
-        if folded(name) not in known:
+        if folded(name := _as_stored(name)) not in known:
             raise refusal(f'the matter has no custodian "{name}".{did_you_mean(name, known.values())}')
         found.append(known[folded(name)])
     return list(dict.fromkeys(found))

@@ -3,7 +3,8 @@
 import duckdb
 import pyarrow as pa
 
-from firstin.exports.request import Request, refusal
+from firstin.errors import UsageError
+from firstin.exports.request import Request
 from firstin.ledger.manifest import folded
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import Connection, sql_text
@@ -69,6 +70,7 @@ def _matching_families(ledger: Ledger, where: str) -> pa.Table:
         except duckdb.InterruptException:
             raise KeyboardInterrupt from None
         except duckdb.Error as error:
-            raise refusal(
-                f"--where takes one condition on the table items, such as \"family_date >= '2024-01-01'\".\n{error}."
+            raise UsageError(
+                """--where takes one condition on the table items, such as "family_date >= '2024-01-01'". """
+                f"Nothing was exported.\n{error}"
             ) from None

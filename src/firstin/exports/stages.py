@@ -4,7 +4,7 @@ from typing import Any
 
 from firstin.exports.chain import Earlier, follow, read_earlier, read_settings, write_chain
 from firstin.exports.destination import Destination
-from firstin.exports.formats import Tables
+from firstin.exports.formats import write_tables
 from firstin.exports.request import Request, checked
 from firstin.exports.selection import count, decide, define, select, step
 from firstin.folder import Folder
@@ -54,25 +54,23 @@ def _write(
             from firstin.exports.natives import write_natives
 
             counts |= write_natives(connection, ledger, destination)
-        counts |= _write_tables(connection, Tables(connection, destination, request.format), earlier is not None)
+        counts |= _write_tables(connection, destination, request)
         record = write_chain(connection, destination, request, ledger.manifest, earlier, counts)
         record["source_ids"] = [source_id for (source_id,) in connection.execute(step("named_sources")).fetchall()]
     return counts, record
 
 
-def _write_tables(connection: Connection, tables: Tables, has_overlay: bool) -> dict[str, int]:
-    define(connection, "holders", "selected_exceptions", kind="table")
-    define(connection, "delivered", kind="table")
-    define(connection, "full_set", "documents", "suppressed", "exceptions")
-    counts = {name: tables.write(name) for name in ("documents", "suppressed", "exceptions")}
+def _write_tables(connection: Connection, destination: Destination, request: Request) -> dict[str, int]:
+    names = ["documents", "suppressed", "exceptions", *(() if request.since is None else ("overlay",))]
+    define(connection, "holders", "delivered", "selected_exceptions", kind="table")
+    define(connection, "full_set", *names)
+    counts = write_tables(connection, destination, request.format, names)
     counts["families"] = count(connection, "delivered anti join standing using (item_id) where match_key is not null")
-    if has_overlay:
-        define(connection, "overlay")
-        counts["withdrawn"] = count(connection, "standing anti join delivered using (item_id)")
-        counts["updated"] = tables.write("overlay") - counts["withdrawn"]
+    counts["withdrawn"] = count(connection, "standing anti join delivered using (item_id)")
+    counts["updated"] = counts.pop("overlay", 0) - counts["withdrawn"]
     if unlisted := count(connection, "selected_exceptions where severity = 'error' and not is_selected"):
-        say(f"{unlisted:,} errors lie outside --where and are not in this export's log: see the table exceptions.")
-    return counts | {"not_carried": tables.finish()}
+        say(f"Errors outside --where, and so not in this export's log: {unlisted:,}. See the table exceptions.")
+    return counts
 
 
 def _finish_killed(

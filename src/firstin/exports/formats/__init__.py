@@ -1,5 +1,8 @@
 """The four formats of a load file. A table's first column gives its order, and is not written."""
 
+from collections.abc import Iterable
+from contextlib import ExitStack
+from functools import cache
 from importlib import import_module
 from typing import IO, Protocol, cast
 
@@ -18,22 +21,19 @@ class Writer(Protocol):
         """Gives the number of rows."""
 
 
-class Tables:
-    def __init__(self, connection: Connection, destination: Destination, format: str) -> None:
-        self._connection = connection
-        self._destination = destination
-        self._format = format
-        self._losses: list[bytes] = []
+def write_tables(connection: Connection, destination: Destination, format: str, names: Iterable[str]) -> dict[str, int]:
+    """Gives the rows of each, and as `not_carried` the number of values that will not read back the same."""
+    writer = cast(Writer, import_module(f"{__name__}.{_MODULES[format]}"))
+    counts = {"not_carried": 0}
+    with ExitStack() as stack:
+        open_log = cache(lambda: stack.enter_context(destination.new_file(NOT_CARRIED)))
 
-    def write(self, name: str) -> int:
-        writer = cast(Writer, import_module(f"{__name__}.{_MODULES[self._format]}"))
-        table = Table(self._connection, name, self._format, self._destination.draft, self._losses)
-        with self._destination.new_file(table.file_name) as file:
-            return writer.write(table, file)
+        def log(line: bytes) -> None:
+            open_log().write(line)
+            counts["not_carried"] += 1
 
-    def finish(self) -> int:
-        """Write the log of the values that the format could not carry, and count them."""
-        if self._losses:
-            with self._destination.new_file(NOT_CARRIED) as file:
-                file.writelines(self._losses)
-        return len(self._losses)
+        for name in names:
+            table = Table(connection, name, format, destination.draft, log)
+            with destination.new_file(table.file_name) as file:
+                counts[name] = writer.write(table, file)
+    return counts

@@ -17,7 +17,9 @@ Carrier = Callable[[str], tuple[str, list[str]]]
 
 
 class Table:
-    def __init__(self, connection: Connection, name: str, format: str, spool: Path, losses: list[bytes]) -> None:
+    def __init__(
+        self, connection: Connection, name: str, format: str, spool: Path, log: Callable[[bytes], None]
+    ) -> None:
         self.name = name
         self.format = format
         self.file_name = f"{name}.{format}"
@@ -26,7 +28,7 @@ class Table:
         self.columns = {column: kind.id for column, kind in zip(relation.columns[1:], relation.types[1:], strict=True)}
         self._order = relation.columns[0]
         self._connection = connection
-        self._losses = losses
+        self._log = log
 
     def batches(self, inner: str, outer: str = "*") -> Iterator[pa.RecordBatch]:
         """The rows in order. `outer` selects from the table's columns and from those that `inner` adds."""
@@ -51,6 +53,6 @@ class Table:
                 cell, causes = carry(value)
             if causes:
                 loss = {"file": self.file_name, "control_number": row["Control Number"], "field": column}
-                self._losses.append(f"{json.dumps(loss | {'causes': causes, 'value': value})}\n".encode())
+                self._log(f"{json.dumps(loss | {'causes': causes, 'value': value})}\n".encode())
             cells.append(cell)
         return cells

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import IO, NamedTuple
 
@@ -22,7 +23,6 @@ from firstin.readers.sniff import suffix_of
 _SAFE_SUFFIX = re.compile(r"[a-z0-9_-]{1,16}")
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _ALTERED = ("altered", "it is not what the ledger recorded")
-_UNCHECKED = "native not checked in full"
 _OTHER_KEY = ("warning", "native has another key", "loaded again, it would not match its original")
 
 Note = tuple[str | None, str | None, str | None]  # severity, reason and detail
@@ -51,7 +51,7 @@ def run_job(job: Job) -> Done:
         search = Search(families, job.formats.get(file_id, {}), job.limits, extractor.take)
         search.run(job.roots[families[0].source_id] + families[0].path)
         failures += search.causes.items()
-    return Done(extractor.natives if job.folder else [], failures, sum(one.size or 0 for one in job.families))
+    return Done(extractor.natives, failures, sum(one.size or 0 for one in job.families))
 
 
 class _Extractor:
@@ -61,7 +61,18 @@ class _Extractor:
         self._folders: set[str] = set()
 
     def take(self, wanted: Wanted, entry: Entry) -> None:
-        """Raises, with nothing written, unless the entry is what the ledger recorded."""
+        """Raises, and leaves nothing written, unless the entry is what the ledger recorded."""
+        before = len(self.natives)
+        try:
+            self._take(wanted, entry)
+        except Exception:
+            for _, link, *_ in self.natives[before:]:
+                if link:
+                    os.unlink(f"{self._job.folder}/{link}")
+            del self.natives[before:]
+            raise
+
+    def _take(self, wanted: Wanted, entry: Entry) -> None:
         if wanted.kind == "file":
             self._take_file(wanted, entry)
         elif wanted.digest:
@@ -134,24 +145,20 @@ class _Extractor:
             for _ in chunks:  # reading them is the check
                 pass
             return
-        path = f"{self._job.folder}/{link}"
-        descriptor = self._create(path)
-        try:
-            try:
-                for chunk in chunks:
-                    _write_all(descriptor, chunk)
-            finally:
-                os.close(descriptor)
-        except BaseException:
-            os.unlink(path)
-            raise
+        descriptor = self._create(f"{self._job.folder}/{link}")
         self.natives.append((item_id, link, "original" if is_original else "converted", *note))
+        try:
+            for chunk in chunks:
+                _write_all(descriptor, chunk)
+        finally:
+            os.close(descriptor)
 
     def _create(self, path: str) -> int:
         try:
             if (folder := path.rpartition("/")[0]) not in self._folders:
                 for each in (folder.rpartition("/")[0], folder):
-                    os.makedirs(each, self._job.mode, exist_ok=True)
+                    with suppress(FileExistsError):
+                        os.mkdir(each, self._job.mode)
                 self._folders.add(folder)
             return os.open(path, _NEW_FILE, self._job.mode & 0o666)
         except OSError as error:
@@ -198,7 +205,8 @@ def _check_in_part(wanted: Wanted, stream: IO[bytes]) -> Note:
         is_same = (status.st_size, status.st_mtime_ns) == (wanted.size, wanted.mtime_ns)
     if not is_same:
         raise Unreadable(*_ALTERED)
-    return "warning", _UNCHECKED, f"the ledger has only its size and {'a sample' if wanted.sample else 'time'}"
+    known = "its size and a sample" if wanted.sample else "its size and time"
+    return "warning", "native not checked in full", f"the ledger has only {known}"
 
 
 def _parts_of(normal: Normal) -> Iterator[Part]:
