@@ -1,23 +1,12 @@
 -- One row per group of two or more matching families: its original, and who holds the copies where.
-with copies as (
-    select
-        coalesce(original_id, item_id) as group_id,
-        item_id,
-        custodian,
-        concat_ws('/', custodian, collection, path, location) as place,
-        if(is_duplicate, size, 0) as saved
-    from items
-    where depth = 0 and coalesce(original_id, item_id) in (select original_id from family_ranks)
-),
-
-groups as (
+with groups as (
     select
         group_id,
         count(*) as copies,
         sum(saved)::bigint as bytes_saved,
-        list_sort(list((item_id, custodian, place))) as members,
+        list_sort(list((family_id, custodian, place))) as members,
         [member[2] for member in members] as holders
-    from copies
+    from group_members
     group by group_id
 )
 
@@ -33,4 +22,4 @@ select
     [member[3] for member in members] as all_paths
 from groups
 inner join items on items.item_id = group_id
-order by group_id
+order by original_id

@@ -9,7 +9,7 @@ from firstin.ledger.views import sql_text
 
 # Working steps, which are not published. The first three decide who is a duplicate.
 RANKING = ("keyed_items", "family_keys", "family_ranks")
-HELPERS = ("current_containers", "outdated_items")
+HELPERS = ("current_containers", "outdated_items", "group_members")
 TABLES = (
     "items",
     "email_fields",
@@ -29,6 +29,9 @@ TABLES = (
     "matter_summary",
 )
 VIEWS = ("uniques", "duplicates")  # as tables they would store every item a second time
+STORED = ("group_members",)  # working steps that are read many times; the others are views
+# Sorted or gathered whole, these would take memory in proportion to the matter. They are filled a range of ids at a time.
+RANGED_BY = {"items": "family_id", "duplicate_groups": "original_id"}
 CHECKS = ("one_unique_per_group", "attachments_follow_parent", "counts_add_up", "originals_are_unique")
 
 

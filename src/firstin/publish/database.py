@@ -10,9 +10,11 @@ from firstin.decisions import rank
 from firstin.errors import FirstinError
 from firstin.ledger import schema
 from firstin.ledger.store import Ledger
-from firstin.ledger.views import Connection, connect, show_steps, sql_text
-from firstin.publish.catalog import CHECKS, HELPERS, TABLES, VIEWS, column_comments, description
+from firstin.ledger.views import Connection, connect, sql_text
+from firstin.publish.catalog import CHECKS, HELPERS, RANGED_BY, STORED, TABLES, VIEWS, column_comments, description
 from firstin.query import attach, quoted
+
+_RANGE = 4 * 122_880  # a whole number of DuckDB's row groups
 
 
 class ChecksFailed(FirstinError):
@@ -44,7 +46,7 @@ def publish(ledger: Ledger) -> bool:
         if is_current:
             connection.execute(f"insert into history from ({sql_text('history')}) anti join history using (event_id)")
         else:
-            _build(connection)
+            _build(connection, manifest.last_ids.get("item", 0))
             if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
                 raise ChecksFailed(broken)
         connection.execute("use memory; detach built")
@@ -59,18 +61,30 @@ def publish(ledger: Ledger) -> bool:
     return True
 
 
-def _build(connection: Connection) -> None:
+def _build(connection: Connection, last_id: int) -> None:
     rank(connection)
-    show_steps(connection, *HELPERS)
+    for name in HELPERS:
+        connection.execute(f"create temp {'table' if name in STORED else 'view'} {name} as {sql_text(name)}")
     connection.begin()
     for name in TABLES:
-        connection.execute(f"create {_kind(name)} {name} as {sql_text(name)}")
+        if name in RANGED_BY:
+            _fill_by_ranges(connection, name, last_id)
+        else:
+            connection.execute(f"create {_kind(name)} {name} as {sql_text(name)}")
     comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in TABLES]
     columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
     for table, column in columns.fetchall():
         comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
     connection.execute(";".join(comments))
     connection.commit()
+
+
+def _fill_by_ranges(connection: Connection, name: str, last_id: int) -> None:
+    select, _, order = sql_text(name).rpartition("order by")
+    for first in range(0, last_id + 1, _RANGE):
+        start = f"insert into {name}" if first else f"create table {name} as"
+        within = f"{RANGED_BY[name]} >= ? and {RANGED_BY[name]} < ?"
+        connection.execute(f"{start} from ({select}) where {within} order by {order}", [first, first + _RANGE])
 
 
 def _kind(name: str) -> str:
