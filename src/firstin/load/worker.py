@@ -13,9 +13,10 @@ from firstin.digests import NO_DIGESTS, SAMPLE_SIZE
 from firstin.errors import FirstinError, Unreadable
 from firstin.load.results import Result, encode_result
 from firstin.load.waiting import IN_FLIGHT, Waiting
-from firstin.model import Attachment, Problem, Span, Tally, problem_of
+from firstin.model import Problem, Span, Tally, problem_of
 from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, open_evidence
-from firstin.readers.dispatch import Detached, Dispatch, container_reader
+from firstin.readers.dispatch import Dispatch, container_reader
+from firstin.readers.emlx import read_detached
 from firstin.readers.rows import ContainerRead, Found, Place
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, is_known_by_name, sniff
 from firstin.settings import Settings
@@ -140,7 +141,7 @@ def _read_task(task: Task, batch: Batch, dispatch: Dispatch) -> None:
             found = found_of(task._replace(size=size, mtime_ns=before.st_mtime_ns))
         if batch.must_be_unchanged and os.stat(path).st_ctime_ns != task.ctime_ns:
             raise _CHANGED
-        detached = _detached(batch.root, task.companions, dispatch) if task.companions else None
+        detached = read_detached(batch.root, task.companions, dispatch.limits) if task.companions else None
         is_small = size <= (READ_AT_ONCE if settings.hash == "full" else SAMPLE_SIZE) and not batch.piece
         data = os.read(descriptor, size + 1) if is_small else None
         if data is not None and len(data) == size:
@@ -178,20 +179,6 @@ def _read_piece(found: Found, content: Content, piece: Piece, dispatch: Dispatch
     else:
         container.digests = dispatch.container_digests(content)
     dispatch.rows.containers.append(container)
-
-
-def _detached(root: bytes, paths: list[bytes], dispatch: Dispatch) -> Detached:
-    """The files of a partial EMLX's Attachments folder, each with the number of its part."""
-    detached, size = [], 0
-    for path in paths:
-        part, name = path.decode("utf-8", "backslashreplace").split("/")[-2:]
-        with open(open_evidence(root + path), "rb") as stream:
-            try:
-                dispatch.limits.check_message_size(size := size + os.fstat(stream.fileno()).st_size)
-                detached.append((part, Attachment(name, stream.read())))
-            except Unreadable as error:
-                detached.append((part, Attachment(name, problem=problem_of(error))))
-    return detached
 
 
 def _is_gone(root: bytes) -> bool:

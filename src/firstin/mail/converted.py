@@ -53,7 +53,7 @@ def restore(message: Message, depth: int) -> None:
     if not found or not isinstance(facts := _value(found[1]), dict):
         return
     for attachment in message.attachments:
-        _restore_reference(attachment, message)
+        _restore_reference(attachment)
     has_date = "date" in (message.parsed_headers or {})
     if depth and not has_date and facts.get("kind") in _KINDS:  # only an attached entry is ever written as EML
         message.kind = facts["kind"]
@@ -69,14 +69,11 @@ def restore(message: Message, depth: int) -> None:
         message.problems.append(_INCOMPLETE)
 
 
-def _restore_reference(attachment: Attachment, message: Message) -> None:
+def _restore_reference(attachment: Attachment) -> None:
     found = _REFERENCE.match(attachment.target or "")
     match found and _value(found[1].encode()):
         case [str(name), str(target)] if attachment.target == " ".join(reference_part(name, target).decode().split()):
             attachment.name, attachment.target = name, target
-            # The reader counts the headers of such a part as text of the body too.
-            headers = reference_part(name, target).partition(b"\r\n\r\n")[0]
-            message.texts = [text for text in message.texts if text.data.strip() != headers]
 
 
 def _header(name: str, value: Any) -> bytes:

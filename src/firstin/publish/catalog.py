@@ -30,7 +30,7 @@ TABLES = (
 )
 VIEWS = ("uniques", "duplicates")  # as tables they would store every item a second time
 STORED = ("group_members",)  # working steps that are read many times; the others are views
-# Sorted or gathered whole, these would take memory in proportion to the matter. They are filled a range of ids at a time.
+# Sorted or gathered whole, these would take memory in proportion to the matter, so they are filled by ranges.
 RANGED_BY = {"items": "family_id", "duplicate_groups": "original_id"}
 CHECKS = ("one_unique_per_group", "attachments_follow_parent", "counts_add_up", "originals_are_unique")
 

@@ -7,17 +7,16 @@ from typing import IO, cast
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_bytes, digest_sample
 from firstin.errors import ExpandsTooFar
 from firstin.mail.wrappers import open_wrappers
-from firstin.model import Attachment, ContainerReader, Entry, Limits, Message, Problem, Span, Tally, problem_of
+from firstin.model import ContainerReader, Entry, Limits, Message, Problem, Span, Tally, problem_of
 from firstin.readers import mbox
 from firstin.readers.content import Budget, Content, is_io_error
+from firstin.readers.emlx import Detached, read_emlx
 from firstin.readers.mime import read_mime
 from firstin.readers.rows import ContainerRead, Found, Place, Rows
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, misnamed, sniff
 from firstin.settings import Settings
 
 _MODULES = {"7z": "sevenzip", "gzip": "tar", "bzip2": "tar", "xz": "tar"}
-
-Detached = list[tuple[str, Attachment]]
 
 
 def container_reader(format: str) -> ContainerReader:
@@ -35,8 +34,6 @@ def read_message(data: bytes, format: str, limits: Limits, detached: Detached | 
 
         message = read_tnef(data, limits)
     elif format == "emlx":
-        from firstin.readers.emlx import read_emlx
-
         message = read_emlx(data, limits, detached or [])
     else:
         message = read_mime(data, limits)

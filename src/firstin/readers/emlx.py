@@ -3,12 +3,31 @@
 `Messages/N.partial.emlx` keeps its attachments in `Attachments/N/PART/NAME`.
 """
 
-from firstin.model import Attachment, Limits, Message, Problem
+import os
+
+from firstin.errors import Unreadable
+from firstin.model import Attachment, Limits, Message, Problem, problem_of
+from firstin.readers.content import open_evidence
 from firstin.readers.mime import read_mime
 
+Detached = list[tuple[str, Attachment]]
 
-def read_emlx(data: bytes, limits: Limits, detached: list[tuple[str, Attachment]]) -> Message:
-    """`detached` has each file of the message's Attachments folder, with the number of its part."""
+
+def read_detached(root: bytes, paths: list[bytes], limits: Limits) -> Detached:
+    """The files of a partial EMLX's Attachments folder, each with the number of its part."""
+    detached, size = [], 0
+    for path in paths:
+        part, name = path.decode("utf-8", "backslashreplace").split("/")[-2:]
+        with open(open_evidence(root + path), "rb") as stream:
+            try:
+                limits.check_message_size(size := size + os.fstat(stream.fileno()).st_size)
+                detached.append((part, Attachment(name, stream.read())))
+            except Unreadable as error:
+                detached.append((part, Attachment(name, problem=problem_of(error))))
+    return detached
+
+
+def read_emlx(data: bytes, limits: Limits, detached: Detached) -> Message:
     line, _, rest = data.partition(b"\n")
     length = int(line) if len(line) < 20 and line.strip().isdigit() else None
     left = list(detached)

@@ -167,7 +167,7 @@ class _Walk(NamedTuple):
             block = raw[first:header_end]
             child = (_short_head if len(block) < 512 else _short_head.__wrapped__)(block)
             if child.media_type == "message/external-body":
-                body = first  # the target is in its headers
+                body = header_end = first  # the target is in its headers
             texts = self.part(child, body, last, f"{number}.{position}" if number else str(position), head.media_type)
             children.append([Text("plain", raw[body:header_end]), *texts] if body < header_end else texts)
         if head.media_type == "multipart/alternative":

@@ -12,12 +12,13 @@ from blake3 import blake3
 from firstin.digests import BLOCK, digest_sample, md5
 from firstin.errors import FirstinError, Unreadable
 from firstin.exports.natives.convert import attachment_bytes, mbox_entry_bytes, message_bytes
-from firstin.exports.natives.evidence import Search, Wanted, open_file
+from firstin.exports.natives.evidence import Search, Wanted
 from firstin.mail.fields import Fields, Normal, Part, identity, normalise
 from firstin.mail.wrappers import open_wrappers
-from firstin.model import Attachment, Entry, Limits, Message
+from firstin.model import Entry, Limits, Message
 from firstin.readers.content import CHUNK
-from firstin.readers.dispatch import Detached, read_message
+from firstin.readers.dispatch import read_message
+from firstin.readers.emlx import read_detached
 from firstin.readers.sniff import suffix_of
 
 _SAFE_SUFFIX = re.compile(r"[a-z0-9_-]{1,16}")
@@ -80,7 +81,8 @@ class _Extractor:
         elif entry.message:
             self._take_converted(wanted, open_wrappers(entry.message, self._job.limits, 0))
         elif md5(data := _bytes_of(wanted, entry)) == wanted.md5:
-            self._take_converted(wanted, read_message(data, "emlx", self._job.limits, self._detached(wanted)))
+            detached = read_detached(self._job.roots[wanted.source_id], wanted.companions or [], self._job.limits)
+            self._take_converted(wanted, read_message(data, "emlx", self._job.limits, detached))
         else:
             raise Unreadable(*_ALTERED)
 
@@ -129,14 +131,6 @@ class _Extractor:
             else:
                 suffix, native = attachment_bytes(part)
                 self._write(item_id, stem + (suffix or _suffix(name)), [native], native is part.attachment.data)
-
-    def _detached(self, wanted: Wanted) -> Detached:
-        detached = []
-        for path in wanted.companions or ():
-            part, name = path.decode("utf-8", "backslashreplace").split("/")[-2:]
-            with open_file(self._job.roots[wanted.source_id] + path) as stream:
-                detached.append((part, Attachment(name, stream.read(self._job.limits.max_message_bytes))))
-        return detached
 
     def _write(
         self, item_id: int, link: str, chunks: Iterable[bytes], is_original: bool = True, note: Note = _NO_NOTE
