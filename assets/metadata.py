@@ -12,9 +12,10 @@ PREVIEW_ROWS = 25
 
 Metadata = dict[str, Any]
 
+_COUNTS = "found, uniques, duplicates, custodian_duplicates, collection_duplicates, excluded"
 _PREVIEWS = {
-    "custodian_summary": "from custodian_summary order by found desc, custodian",
-    "collection_summary": "from collection_summary order by found desc, custodian, collection",
+    "custodian_summary": f"select custodian, {_COUNTS} from custodian_summary order by found desc, 1",
+    "collection_summary": f"select custodian, collection, {_COUNTS} from collection_summary order by found desc, 1, 2",
     "custodian_overlap": "from custodian_overlap order by shared_families desc, custodian, other_custodian",
     "exceptions": "select severity, reason, count(*) as count from exceptions group by all order by 1, 3 desc, 2",
 }

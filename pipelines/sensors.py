@@ -1,5 +1,8 @@
 """The sensors: one for the intake folder, and one for what is done to the matter outside Dagster."""
 
+import json
+import time
+
 import dagster as dg
 
 from firstin.assets.intake import intake_folder, list_intake
@@ -11,7 +14,7 @@ from firstin.folder import OWN_NAMES, Folder
 from firstin.ledger.manifest import read_manifest
 from firstin.pipelines.activity import is_under_way
 from firstin.pipelines.jobs import catch_up, load_config, load_deliveries, refresh
-from firstin.pipelines.settling import Watch
+from firstin.pipelines.settling import RETRY_SECONDS, Watch
 from firstin.settings import Settings
 
 _LONGEST_INTERVAL = 30
@@ -82,10 +85,12 @@ def matter_sensor(context: dg.SensorEvaluationContext) -> Tick:
     if is_under_way(context.instance, folder, refresh.name, load_deliveries.name, catch_up.name):
         return dg.SkipReason("A run is under way.")
     state, backlog = ledger_state(read_manifest(folder)), _latest(context.instance, SOURCES, BACKLOG)
-    # The cursor keeps a run that fails from being asked for at every tick.
-    if (_latest(context.instance, SUMMARY, STATE) == state and not backlog) or context.cursor == f"{state} {backlog}":
+    if _latest(context.instance, SUMMARY, STATE) == state and not backlog:
         return dg.SkipReason("The matter has not changed.")
-    context.update_cursor(f"{state} {backlog}")
+    asked_for, asked_at = json.loads(context.cursor or "[null, 0]")
+    if asked_for == [state, backlog] and time.time() < asked_at + RETRY_SECONDS:
+        return dg.SkipReason("The last run failed, and will be tried again.")
+    context.update_cursor(json.dumps([[state, backlog], time.time()]))
     return dg.RunRequest()
 
 

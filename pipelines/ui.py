@@ -47,7 +47,7 @@ def serve(folder: Folder, port: int | None = None) -> None:
             while not _ask(port, "{ version }"):
                 _pause(folder, services)
             print(f"Dagster is at http://{HOST}:{port} (Ctrl-C stops it)", flush=True)
-            say("The pipeline is under Lineage, and the totals are under Catalog, in matter_summary.")
+            say(f"Totals: http://{HOST}:{port}/assets/matter_summary?view=events")
             _tell(folder, settings)
             _follow_settings(folder, port, services)
 
@@ -119,7 +119,8 @@ def _stop(services: list[Service]) -> None:
     for service in services:
         if service.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                family += [parent := psutil.Process(service.pid), *parent.children(recursive=True)]
+                parent = psutil.Process(service.pid)
+                family += [parent, *parent.children(recursive=True)]
     for end in (psutil.Process.terminate, psutil.Process.kill):
         for process in family:
             with suppress(psutil.NoSuchProcess):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import dagster as dg
@@ -10,6 +11,7 @@ import pytest
 
 from firstin import Matter
 from firstin.folder import Folder
+from firstin.publish.catalog import TABLES
 from tests.operating.running import DECISIONS, shown, wait_for, write
 
 NAMES = ("Cole", "Adler", "Brandt")
@@ -94,3 +96,15 @@ def test_scheduler_setting_reads_on_the_cluster(operator, twin):
         operator.run()
         assert cluster.workers[0].state.executed_count
     assert operator.rows() == decided(twin)
+
+
+def test_enron_sample_gives_the_same_tables_as_the_command_line(operator, corpus, cli, tmp_path):
+    with tarfile.open(corpus / "enron-3-custodians.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    cli("add", "twin", "enron-3-custodians", "--custodian-per-folder")
+    operator.matter.register(tmp_path / "enron-3-custodians", custodian_per_folder=True)
+    operator.run()
+    assert operator.rows("select found, uniques, custodian_duplicates from matter_summary") == [(8586, 4475, 4053)]
+    for table in set(TABLES) - {"history", "matter_summary"}:  # which hold times, and the matter's id
+        sql = f"from {table} order by all"
+        assert operator.matter.query(sql).equals(Matter(tmp_path / "twin").query(sql)), table

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from urllib.request import ProxyHandler, Request, build_opener
 
+import dagster as dg
 import duckdb
 import psutil
 import pytest
 
 from firstin import Matter
+from firstin.folder import Folder
 from tests.conftest import FIRSTIN
 from tests.operating.running import MARKUP, email, wait_for, write
 
@@ -23,7 +25,8 @@ pytestmark = [pytest.mark.xdist_group("ui"), pytest.mark.skipif(os.name == "nt",
 @contextmanager
 def serving(matter):
     command = [FIRSTIN, "ui", matter.path, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
         try:
             address = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())
             assert address, process.stderr.read()
@@ -36,7 +39,7 @@ def stop(ui, number):
     """Its exit status, once nothing that it started is left."""
     family = psutil.Process(ui.process.pid).children(recursive=True)
     assert len(family) >= 2
-    ui.process.send_signal(number)
+    (os.killpg if number == signal.SIGINT else os.kill)(ui.process.pid, number)  # as a terminal sends Ctrl-C
     assert "Traceback" not in ui.process.communicate()[1]
     wait_for(lambda: not any(map(is_alive, family)))
     return ui.process.returncode
@@ -56,8 +59,8 @@ def ask(ui, query):
         return json.load(response)["data"]
 
 
-def has_succeeded(ui, job):
-    query = f'{{ runsOrError(filter: {{pipelineName: "{job}", statuses: [SUCCESS]}}) {{ ... on Runs {{ count }} }} }}'
+def count_runs(ui, job, status="SUCCESS"):
+    query = f'{{ runsOrError(filter: {{pipelineName: "{job}", statuses: [{status}]}}) {{ ... on Runs {{ count }} }} }}'
     return ask(ui, query)["runsOrError"]["count"]
 
 
@@ -79,12 +82,12 @@ def ui(tmp_path_factory):
 
 def test_sensor_publishes_a_delivery_while_the_database_is_open(ui):
     write(ui.root / "intake", {"Brandt/laptop/his memo.txt": "memo"})
-    wait_for(lambda: has_succeeded(ui, "load_deliveries"))
+    wait_for(lambda: count_runs(ui, "load_deliveries"))
     assert ui.matter.query("select custodian, name from duplicates").rows() == [("Brandt", "his memo.txt")]
 
 
 def test_browser_shows_the_graph_and_a_materialisation(ui, browser, tmp_path):
-    wait_for(lambda: any(has_succeeded(ui, job) for job in ("catch_up", "refresh", "load_deliveries")))
+    wait_for(lambda: any(count_runs(ui, job) for job in ("catch_up", "refresh", "load_deliveries")))
     browser.goto(f"{ui.address}/asset-groups")
     browser.get_by_text("Materialize all").wait_for()
     browser.get_by_text("rank", exact=True).last.wait_for()
@@ -104,7 +107,7 @@ def test_browser_shows_the_graph_and_a_materialisation(ui, browser, tmp_path):
 
 
 def test_scheduled_tick_publishes_a_changed_source(ui):
-    wait_for(lambda: has_succeeded(ui, "refresh"))
+    wait_for(lambda: count_runs(ui, "refresh"))
     assert holds(ui, "changed.txt")
 
 
@@ -128,7 +131,15 @@ def test_changed_settings_show_without_a_restart_and_sigterm_stops_all(ui):
     assert stop(ui, signal.SIGTERM) == 0
 
 
-@pytest.mark.parametrize(("name", "status"), [("SIGINT", 0), ("SIGKILL", -9)])
-def test_nothing_outlives_the_command(tmp_path, name, status):
+def test_ctrl_c_during_a_run_stops_all_and_leaves_no_run_open(tmp_path):
+    matter = Matter.init(tmp_path / "matter")
+    with Folder(matter.path).locked(0), serving(matter) as served:  # the first run waits for this lock
+        wait_for(lambda: count_runs(served, "catch_up", "STARTED"))
+        assert stop(served, signal.SIGINT) == 0
+    with dg.DagsterInstance.from_config(str(matter.path / "dagster")) as instance:
+        assert [run.is_finished for run in instance.get_runs()] == [True]
+
+
+def test_services_leave_when_the_command_is_killed(tmp_path):
     with serving(Matter.init(tmp_path / "matter")) as served:
-        assert stop(served, getattr(signal, name)) == status
+        assert stop(served, signal.SIGKILL) == -signal.SIGKILL
