@@ -54,6 +54,7 @@ def test_maildir_gives_every_message_with_its_folder(case):
         (b"", b"From \n"),
         (b"\xef\xbb\xbf", b"From - Mon Mar 04 09:00:00 2024\n"),
         (b"", b"From a@b\n"),
+        (b"\xef\xbb\xbf\n  ", b"From - \n"),
     ],
 )
 def test_mbox_separators(case, lead, separator, line_end):

@@ -120,6 +120,9 @@ APART = {
         for day in (4, 5)
     ),
     "text after the last boundary": tuple(email(multipart(part("Hi"))) + text for text in (b"yes", b"no")),
+    "part whose boundary is misspelt": tuple(
+        email(multipart(part(text * 999), part("Bye")).replace(b"--b1", b"-- b1", 1)) for text in ("yes", "no")
+    ),
     "body with no blank line before it": tuple(email(b"pay " + text + b"\n\nBye") for text in (b"5", b"6")),
     "cloud attachment": (reference("https://a.example/1"), reference("https://a.example/2")),
     "attachment byte": (email("Hi", attached("a", b"\0\1")), email("Hi", attached("a", b"\0\2"))),

@@ -180,7 +180,7 @@ def _make_room(folder: Folder) -> None:
         raise FirstinError(f"{folder.path} is a file. A matter is a folder: name a new one.")
     if not str(folder.path).isprintable() and any("\ud800" <= char <= "\udfff" for char in str(folder.path)):
         raise FirstinError(f"the path {folder.path} is not UTF-8, which the database needs. Choose another folder.")
-    if not folder.manifest.exists() and (folder.database.exists() or any(folder.ledger.glob("*"))):
+    if (folder.database.exists() or any(folder.ledger.glob("*"))) and not folder.manifest.exists():
         raise FirstinError(
             f"{folder.path} has a ledger folder or a database, but no ledger/manifest.json. If it was a matter, "
             "restore that file from a backup; if not, choose another folder. Nothing was changed."

@@ -79,9 +79,11 @@ def register(manifest: Manifest, folder: Folder, deliveries: Iterable[Delivery],
             raise UsageError(f"{path} is one of the matter's own files, and no evidence. Nothing was loaded.")
         held = by_custodian.setdefault(folded(custodian), [])
         in_collection = [source for source in held if folded(source.collection) == folded(collection)]
-        found = next((source for source in in_collection if _is_same(folder.path / source.path, path)), None)
+        kind = "strays" if not custodian else "folder" if path.is_dir() else "file"
+        found = next(
+            (one for one in in_collection if one.kind == kind and _is_same(folder.path / one.path, path)), None
+        )
         if not found:
-            kind = "strays" if not custodian else "folder" if path.is_dir() else "file"
             names = (
                 held[0].custodian if held else custodian,
                 in_collection[0].collection if in_collection else collection,

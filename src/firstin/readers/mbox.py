@@ -7,10 +7,10 @@ from typing import IO
 
 from firstin.errors import Unreadable
 from firstin.model import Entry, Limits, Span, Tally, problem_of
-from firstin.readers.sniff import SEPARATOR_REACH, is_separator
+from firstin.readers.sniff import MBOX_LEAD, SEPARATOR_REACH, is_separator
 
 _CHUNK = 1 << 20
-_BEHIND = 3  # enough to see a blank line, or a byte-order mark, before a separator
+_BEHIND = 3  # enough to see a blank line before a separator
 _QUOTED_FROM = re.compile(rb"\n>(?=>*From )")
 
 
@@ -33,25 +33,25 @@ def entries(stream: IO[bytes], span: Span | None, tally: Tally, limits: Limits) 
 
 def holds_several(data: bytes) -> bool:
     """Whether a file that was taken for one email is a mailbox after all."""
-    first = data.find(b"From ", 0, 64)
-    return (
-        first >= 0
-        and is_separator(data, first, after_blank=True)
-        and next(_separators_in(data, first + 1, len(data)), None) is not None
-    )
+    return bool(lead := _lead(data)) and next(_separators_in(data, lead, len(data)), None) is not None
+
+
+def _lead(head: bytes) -> int:
+    """Where the search for the second entry starts. The first starts at 0, whatever is there, so nothing is left out."""
+    found = MBOX_LEAD.match(head)
+    return found.end() + 1 if found else 0
 
 
 def _separators(stream: IO[bytes], start: int, size: int) -> Iterator[tuple[int, bytes, int]]:
     """Each separator's offset from `start` on, then the file's size; with the bytes at hand and their offset."""
-    window, base = b"", 0
-    for position in range(start, size, _CHUNK):
+    stream.seek(0)
+    window, base = stream.read(SEPARATOR_REACH), 0
+    if start == 0 < size:
+        yield 0, window, base
+    for position in range(max(start, _lead(window), 1), size, _CHUNK):
         base = max(position - _BEHIND, 0)
         stream.seek(base)
         window = stream.read(position - base + _CHUNK + SEPARATOR_REACH)
-        if position < _BEHIND + 1:
-            first = 3 * window.startswith(b"\xef\xbb\xbf")
-            if position <= first and window.startswith(b"From ", first):
-                yield first, window, base
         for found in _separators_in(window, position - base, position - base + _CHUNK):
             yield base + found, window, base
     yield size, window, base
@@ -60,7 +60,7 @@ def _separators(stream: IO[bytes], start: int, size: int) -> Iterator[tuple[int,
 def _separators_in(data: bytes, start: int, stop: int) -> Iterator[int]:
     position = max(start - 1, 0)
     while (position := data.find(b"\nFrom ", position, stop + 4) + 1) > 0:
-        after_blank = position < _BEHIND or data.endswith((b"\n\n", b"\n\r\n"), 0, position)
+        after_blank = data.endswith((b"\n\n", b"\n\r\n"), 0, position)
         if is_separator(data, position, after_blank):
             yield position
 
@@ -74,7 +74,7 @@ def _entry(stream: IO[bytes], start: int, end: int, window: bytes, base: int, li
     if start < base:
         stream.seek(start)
         window, base = stream.read(end - start), start
-    first, last = window.find(b"\n", start - base) + 1, end - base
+    first, last = window.find(b"\n", start - base if start else _lead(window)) + 1, end - base
     # The blank line before a separator belongs to the mailbox.
     last -= 2 if window.endswith(b"\n\r\n", first, last) else window.endswith(b"\n\n", first, last)
     raw = window[first:last]

@@ -27,6 +27,7 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 _AFTER_BOUNDARY = re.compile(rb"(--)?[ \t]*\r?(?:\n|\Z)")
 _PARAMETER = re.compile(r'[;\s]([\w*-]+)\s*=\s*(?:"((?:[^"\\]+|\\.?)*)"?|([^;\r\n]*))')
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)")
+_LONGEST_PREAMBLE = 1024  # more than the note to readers without MIME, which each program words in its own way
 _TEXT_KINDS = {"text/html": "html", "text/calendar": "calendar"}
 _SIGNATURES = {"application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature"}
 
@@ -180,7 +181,9 @@ class _Walk(NamedTuple):
         texts = [text for each in children for text in each]
         if epilogue is None:
             self.message.problems.append(Problem("error", "cut short", "a multipart section has no closing boundary"))
-        if outside := raw[start:end] if not ranges else raw[epilogue or end : end].strip():
+        if not ranges or ranges[0][0] - start > _LONGEST_PREAMBLE:
+            texts.append(Text("plain", raw[start : ranges[0][0] if ranges else end]))
+        if ranges and epilogue and (outside := raw[epilogue:end].strip()):
             texts.append(Text("plain", outside))
         return texts
 

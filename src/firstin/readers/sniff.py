@@ -44,7 +44,7 @@ _KNOWN_HEADER = re.compile(
     rb"mime-version|delivered-to|reply-to|in-reply-to|references|sender)[ \t]*:.*\n?",
     re.IGNORECASE,
 )
-_MBOX_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=From )")
+MBOX_LEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,999}(?=From (?![ \t]*:))")
 _SEPARATOR = re.compile(
     rb"From (?:(?P<dated>.{0,200}?[A-Z][a-z]{2},? +[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d.{0,40})|(?P<bare>-?[ \t]*\r?)|"
     rb"\S+@\S+[ \t]*\r?|\S+ .{0,40}\d\d:\d\d.{0,40})\n"
@@ -92,8 +92,8 @@ def suffix_of(name: str) -> str:
 
 
 def _sniff_mail(head: bytes, is_expected: bool) -> str | None:
-    lead = _MBOX_LEAD.match(head)
-    if lead and is_separator(head, lead.end(), after_blank=True):
+    lead = MBOX_LEAD.match(head)
+    if lead and (is_separator(head, lead.end(), after_blank=True) or is_mail(head, 2)):
         return "eml" if is_expected else "mbox"
     return "eml" if is_mail(head, 1 if is_expected else 2) else None
 
