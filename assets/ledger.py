@@ -10,7 +10,7 @@ from pydantic import Field
 from firstin.assets import intake, partitions
 from firstin.assets.lineage import LEDGER
 from firstin.assets.matter import current_matter, fingerprint, waiting_for_ledger
-from firstin.assets.metadata import Metadata, column_schema, shape
+from firstin.assets.metadata import DATA_VERSION, Metadata, column_schema, shape
 from firstin.assets.privacy import log_of, note, output_in_log, privately
 from firstin.folder import Folder
 from firstin.ledger import schema
@@ -27,7 +27,6 @@ BACKLOG = "collections_to_report"  # in the metadata of SOURCES
 # A load reports this many, and leaves the others to the next run: `catch_up` reports them all.
 MOST_REPORTED = 25
 
-_DATA_VERSION = "dagster/data_version"
 # What each is, and what it is made from. The order is that of the work.
 _TABLES = {
     "ledger_sources": ("One row per file or folder that was added to a collection, or came by the intake folder.", ""),
@@ -154,10 +153,10 @@ def _describe(ledger: Ledger, outcome: Outcome, refused: list[str]) -> _Loaded:
 def _news(instance: dg.DagsterInstance, collections: dict[str, Metadata]) -> list[dg.AssetMaterialization]:
     """An event for each collection that differs from what Dagster last heard of it."""
     heard = instance.event_log_storage.get_latest_tags_by_partition(
-        ITEMS, dg.DagsterEventType.ASSET_MATERIALIZATION, [_DATA_VERSION]
+        ITEMS, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION]
     )
     return [
         dg.AssetMaterialization(ITEMS, partition=key, metadata=counts, tags=tags)
         for key, counts in collections.items()
-        if heard.get(key) != (tags := {_DATA_VERSION: fingerprint(counts)})
+        if heard.get(key) != (tags := {DATA_VERSION: fingerprint(counts)})
     ]

@@ -9,6 +9,7 @@ from firstin.ledger.views import Connection
 from firstin.publish.catalog import column_comments
 
 PREVIEW_ROWS = 25
+DATA_VERSION = "dagster/data_version"  # the tag
 
 Metadata = dict[str, Any]
 

@@ -9,7 +9,7 @@ import dagster as dg
 from firstin.assets.checks import CHECK_SPECS, check_results, sql_block
 from firstin.assets.lineage import STEPS, inputs_of
 from firstin.assets.matter import current_matter, fingerprint, ledger_state, waiting_for_ledger
-from firstin.assets.metadata import Metadata, figures, preview, shape
+from firstin.assets.metadata import DATA_VERSION, Metadata, figures, preview, shape
 from firstin.assets.privacy import privately
 from firstin.folder import Folder
 from firstin.ledger.store import Ledger
@@ -22,6 +22,7 @@ from firstin.report import totals
 SUMMARY = dg.AssetKey("matter_summary")
 STATE = "ledger_state"  # the metadata that says what the tables were built from
 
+_WORKING = [name for name in STEPS if name not in TABLES]
 _WITH_FIGURES = ("items", "matter_summary")
 
 
@@ -65,11 +66,11 @@ def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
         except ChecksFailed as failure:
             return _Published(failure=failure)
         context.log.info("Published the database." if is_rebuilt else "Nothing has changed, so nothing was rebuilt.")
-        tables = _working_steps(ledger)
+        state = ledger_state(ledger.committed)
+        tables = (not is_rebuilt and _as_last_reported(context.instance, state)) or _working_steps(ledger)
         with attach(folder.database) as connection:
             tables |= {name: shape(connection, name) | preview(connection, name) for name in TABLES}
             total = totals(connection)
-        state = ledger_state(ledger.committed)
     for name in _WITH_FIGURES:
         tables[name] |= figures(total)
     tables["matter_summary"] |= {"rebuilt": is_rebuilt, STATE: state}
@@ -78,8 +79,19 @@ def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
 
 def _working_steps(ledger: Ledger) -> dict[str, Metadata]:
     """These are not in the database, so they are described as views of the ledger."""
-    names = [name for name in STEPS if name not in TABLES]
     with connect(ledger) as connection:
-        for name in names:
+        for name in _WORKING:
             connection.execute(f"create temp view {name} as {sql_text(name)}")
-        return {name: shape(connection, name) for name in names}
+        return {name: shape(connection, name) for name in _WORKING}
+
+
+def _as_last_reported(instance: dg.DagsterInstance, state: str) -> dict[str, Metadata]:
+    """The working steps, if Dagster has them in this state: counting their rows would run the ranking again."""
+    tables = {}
+    for name in _WORKING:
+        event = instance.get_latest_materialization_event(dg.AssetKey(name))
+        found = event.asset_materialization if event else None
+        if not found or (found.tags or {}).get(DATA_VERSION) != state:
+            return {}
+        tables[name] = dict(found.metadata)
+    return tables

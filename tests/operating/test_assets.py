@@ -5,7 +5,7 @@ import dagster as dg
 import duckdb
 import pytest
 
-from firstin.assets import ledger
+from firstin.assets import ledger, tables
 from firstin.assets.lineage import LEDGER, STEPS
 from firstin.ledger.views import sql_text
 from firstin.pipelines.definitions import build_definitions
@@ -63,12 +63,15 @@ def test_each_asset_has_description_schema_rows_and_sql(operator, tmp_path):
     assert {"files": 1, "emails": 1}.items() <= metadata[f"{MARKUP}/c"].items()
 
 
-def test_run_with_nothing_new_reads_and_rebuilds_nothing(operator, tmp_path):
+def test_run_with_nothing_new_reads_and_rebuilds_nothing(operator, tmp_path, monkeypatch):
     three_collections(operator, tmp_path)
     operator.run()
     published = operator.matter.path / "matter.duckdb"
     before = published.stat()
-    metadata = shown(operator.run())
+    with monkeypatch.context() as patch:
+        patch.setattr(tables, "_working_steps", None)  # which would rank the families again
+        metadata = shown(operator.run())
+    assert metadata["family_ranks"]["dagster/row_count"] == 5
     assert (metadata["ledger_files"]["files_read"], metadata["matter_summary"]["rebuilt"]) == (0, False)
     assert (published.stat().st_ino, published.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
     assert not set(metadata) & set(operator.partitions())
