@@ -40,6 +40,11 @@ def digest_bytes(data: bytes, algorithm: str) -> Digests:
     )
 
 
+def digest_mail(data: bytes) -> Digests:
+    """Mail is read in full in every mode, so nothing is ever compared with its sample."""
+    return Digests(md5(data), blake3(data).digest())
+
+
 def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests:
     """In one pass, which picks up the sample on its way."""
     plain, strong, sample = hashlib.md5(usedforsecurity=False), blake3(), blake3()

@@ -1,8 +1,8 @@
 """Where batches are read: a pool of processes, a Dask cluster, or any executor that a caller brings."""
 
+import gc
 import os
 import signal
-import sys
 import threading
 import time
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -10,6 +10,9 @@ from importlib import import_module
 from typing import Any
 
 from firstin.errors import FirstinError, UsageError
+
+# glibc hands each large buffer back to the kernel, and the next message then pays for its pages again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 class Workers:
@@ -57,7 +60,9 @@ class LocalWorkers(Workers):
         if not self._executor:
             from loky import ProcessPoolExecutor
 
-            self._executor = ProcessPoolExecutor(self.count, initializer=_start_worker, initargs=(os.getpid(),))
+            self._executor = ProcessPoolExecutor(
+                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=_KEEP_FREED_MEMORY
+            )
         return super().submit(function, *arguments)
 
     def restart(self) -> None:
@@ -73,7 +78,8 @@ def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     import_module("firstin.load.worker")
-    sys.setswitchinterval(0.05)
+    gc.freeze()
+    gc.set_threshold(50_000)  # a batch's rows are many, and hold no cycles
 
 
 def _leave_with(parent: int) -> None:

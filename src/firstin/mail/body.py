@@ -1,6 +1,7 @@
 """The normal form of an email's body. All work is on UTF-8 bytes, in calls that run at C speed."""
 
 import re
+import threading
 from collections.abc import Iterable
 from unicodedata import normalize
 
@@ -20,8 +21,10 @@ _GAP_TAG = re.compile(
     rb"article|header|footer|address|su[bp])[\s/>])",
     re.IGNORECASE,
 )
+_TAG_BETWEEN_DIGITS = re.compile(r"\0(?<=\d\0)\0*\d")
 _TARGET_NAMES = ("href", "src", "srcset", "background", "action", "data", "poster")
 _TARGET_SELECTOR = ",".join(f"[{name}]" for name in _TARGET_NAMES)
+_of_thread = threading.local()
 
 
 def rank(texts: Iterable[Text]) -> int:
@@ -51,21 +54,27 @@ def _visible(text: Text) -> bytes:
     return _html_text(data) if kind == "html" else data
 
 
-def _html_text(source: bytes) -> bytes:
+def _html_text(source: bytes, has_gaps: bool = False) -> bytes:
     """The text, then the targets of links and images. A `cid:` names a part, which counts as an attachment."""
-    from selectolax.lexbor import LexborHTMLParser
+    from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser
 
-    page = LexborHTMLParser(_GAP_TAG.sub(b" <", source))
+    page = LexborHTMLParser(source)
+    page.strip_tags(["style"])
+    root = page.root
+    assert root  # the parser makes one up if need be
+    text = root.text(separator="\0")
+    if _TAG_BETWEEN_DIGITS.search(text) and not has_gaps:  # only then does it matter which tags are gaps
+        return _html_text(_GAP_TAG.sub(b" <", source), has_gaps=True)
+    if not hasattr(_of_thread, "selector"):
+        _of_thread.selector = LexborCSSSelector()  # making one takes longer than a search
     targets = [
         f"<{target}>"
-        for node in page.css(_TARGET_SELECTOR)
+        for node in _of_thread.selector.find(_TARGET_SELECTOR, root)
         if node.tag != "link"  # Word points these at its own temporary files
         for name, target in node.attributes.items()
         if name in _TARGET_NAMES and target and target.lstrip()[:4].lower() != "cid:"
     ]
-    page.strip_tags(["style"])
-    root = page.root
-    return encode((root.text() if root else "") + "".join(targets))
+    return encode(text.replace("\xa0", " ") + "".join(targets)).translate(None, b"\0")
 
 
 def _without_space(data: bytes) -> bytes:

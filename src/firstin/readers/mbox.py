@@ -37,7 +37,7 @@ def holds_several(data: bytes) -> bool:
 
 
 def _lead(head: bytes) -> int:
-    """Where the search for the second entry starts. The first starts at 0, whatever is there, so nothing is left out."""
+    """Where the search for the second entry starts. The first starts at 0, so that nothing is left out."""
     found = MBOX_LEAD.match(head)
     return found.end() + 1 if found else 0
 
