@@ -11,13 +11,14 @@ from firstin.assets import intake, partitions
 from firstin.assets.lineage import LEDGER
 from firstin.assets.matter import current_matter, fingerprint, waiting_for_ledger
 from firstin.assets.metadata import DATA_VERSION, Metadata, column_schema, shape
-from firstin.assets.privacy import log_of, note, output_in_log, privately
+from firstin.assets.privacy import note, output_in_log, privately
 from firstin.folder import Folder
 from firstin.ledger import schema
 from firstin.ledger.manifest import Source
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import connect, sql_text
-from firstin.load.ingest import COUNTS, Options, Outcome, ingest
+from firstin.load.call import COUNTS, Options, Outcome
+from firstin.load.ingest import ingest
 from firstin.publish.database import publish
 
 ITEMS = dg.AssetKey("ledger_items")
@@ -97,7 +98,7 @@ def ingest_sources(context: dg.AssetExecutionContext, config: LoadConfig) -> Ite
     if loaded.refused:
         raise dg.Failure(
             f"Left as they were, being unreadable, empty or much changed: {'; '.join(loaded.refused)}. Check that "
-            f"the right drive is mounted. The paths and what to do are at the end of {log_of(folder)}.",
+            f"the right drive is mounted. The paths and what to do are at the end of {folder.engine_log}.",
             allow_retries=False,
         )
 
@@ -110,7 +111,7 @@ def _load(context: dg.AssetExecutionContext, folder: Folder, config: LoadConfig,
             asked = partitions.sources_to_look_at(ledger.manifest, set(selected or everything))
         sources, outcome = list(ledger.manifest.sources), Outcome()
         if config.look_at != "nothing":
-            context.log.info(f"Looking at the sources. Progress is in {log_of(folder)}.")
+            context.log.info(f"Looking at the sources. Progress is in {folder.engine_log}.")
             with output_in_log(folder, f"Run {context.run.run_id}"):
                 outcome = ingest(ledger, asked, Options())
             intake.record_loaded(folder, stamps)

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TypeVar
 
 import dagster as dg
@@ -19,14 +18,9 @@ _LARGEST_LOG = 1 << 20
 T = TypeVar("T")
 
 
-def log_of(folder: Folder) -> Path:
-    """The engine's progress and errors under Dagster."""
-    return folder.work / "engine.log"
-
-
 def note(folder: Folder, text: str) -> None:
     folder.make_folder(folder.work)
-    log = log_of(folder)
+    log = folder.engine_log
     is_full = log.exists() and log.stat().st_size > _LARGEST_LOG
     with log.open("w" if is_full else "a", encoding="utf-8", errors="backslashreplace") as file:
         file.write(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC  {text}\n")
@@ -44,7 +38,7 @@ def privately(folder: Folder, work: Callable[[], T]) -> T:
         cause = f"firstin: {error}" if isinstance(error, FirstinError) else traceback.format_exc()
     try:
         note(folder, cause)
-        where = f"the end of {log_of(folder)}, or call `firstin run` on the matter"
+        where = f"the end of {folder.engine_log}, or call `firstin run` on the matter"
     except OSError as error:
         where = f"what `firstin run` says of the matter, whose folder takes no log ({error.strerror})"
     # Raised out here, since Dagster would also store the exception that was being handled.
@@ -58,7 +52,7 @@ def output_in_log(folder: Folder, heading: str) -> Iterator[None]:
     kept = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
     try:
         _flush()
-        with log_of(folder).open("ab") as log:
+        with folder.engine_log.open("ab") as log:
             for descriptor in kept:
                 os.dup2(log.fileno(), descriptor)
         yield

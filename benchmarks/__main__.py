@@ -1,6 +1,7 @@
 """Time firstin beside its peers, and print a Markdown table. Every timed run's answer is checked."""
 
 import argparse
+import compileall
 import secrets
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
+import firstin
 from benchmarks.bench import Bench, Skipped, chill, discard, emptied, warm
 from benchmarks.cases import CASES, GROUPS, OTHERS, ROUTING
 from benchmarks.measure import Contender, Failed, Measurement, race
@@ -24,6 +26,7 @@ def main() -> int:
     work = options.work.resolve()
     peers = (options.peers or work / "peers").resolve()
     bench = Bench(work, options.seed, options.scale, peers, options.corpus)
+    compileall.compile_dir(Path(firstin.__file__).parent, quiet=1)  # as pip has done for the peers
     print(f"{hardware()}\n\nSeed {bench.seed}, scale {bench.scale:g}", end="")
     cache = "cold" if options.cold else "warm"
     print("" if options.prepare else f", {cache} cache, median of {options.repeats}\n\n{heading()}", flush=True)

@@ -1,21 +1,29 @@
-"""The calls that change what a matter holds, each under the writer's lock. The CLI and the API are skins on these."""
+"""The calls that change what a matter holds, each under the writer's lock. The CLI and the API are skins on these.
+
+PyArrow and DuckDB are imported late, so that the workers start up meanwhile.
+"""
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from firstin.errors import UsageError
 from firstin.folder import Folder
-from firstin.ledger.store import Ledger, open_ledger
-from firstin.load.ingest import Options, Outcome, apply_settings, ingest
+from firstin.load.call import Options, Outcome
 from firstin.load.sources import Delivery, deliveries_per_folder, delivery, register
 from firstin.settings import Settings, edited_text, read_settings
+
+if TYPE_CHECKING:
+    from firstin.ledger.store import Ledger
 
 PathLike = str | os.PathLike[str]
 
 
 def init(folder: Folder, wait: float | None, **values: Any) -> None:
     """Make a matter, or change these settings of one that exists. None leaves a setting as it is."""
+    from firstin.ledger.store import open_ledger
+    from firstin.load.ingest import apply_settings
+
     checked = Settings().changed(**values)
     given = {name: getattr(checked, name) for name, value in values.items() if value is not None}
     with open_ledger(folder, wait, create=True) as ledger:
@@ -24,7 +32,7 @@ def init(folder: Folder, wait: float | None, **values: Any) -> None:
             ledger.settings = read_settings(folder.settings)
         if not ledger.manifest.sources:
             apply_settings(ledger)
-            publish(ledger)
+            _publish(ledger)
 
 
 def named_deliveries(
@@ -50,21 +58,31 @@ def named_deliveries(
 
 
 def add(folder: Folder, wait: float | None, deliveries: Sequence[Delivery], watch: bool, options: Options) -> Outcome:
-    with open_ledger(folder, wait, create=True) as ledger:
-        outcome = ingest(ledger, register(ledger.manifest, folder, deliveries, watch), options)
-        publish(ledger)
+    workers = options.workers_for(read_settings(folder.settings) if folder.settings.is_file() else Settings())
+    try:
+        workers.warm_up()
+        from firstin.ledger.store import open_ledger
+        from firstin.load.ingest import ingest
+
+        with open_ledger(folder, wait, create=True) as ledger:
+            outcome = ingest(ledger, register(ledger.manifest, folder, deliveries, watch), options, workers)
+            _publish(ledger)
+    finally:
+        workers.stop()
     return outcome
 
 
 def run(folder: Folder, wait: float | None, options: Options) -> Outcome:
+    from firstin.ledger.store import open_ledger
+    from firstin.load.ingest import ingest
+
     with open_ledger(folder, wait) as ledger:
         outcome = ingest(ledger, [source for source in ledger.manifest.sources if source.is_watched], options)
-        publish(ledger)
+        _publish(ledger)
     return outcome
 
 
-def publish(ledger: Ledger) -> None:
-    # Not imported sooner, so that the workers are already reading when DuckDB is needed.
-    from firstin.publish import database
+def _publish(ledger: "Ledger") -> None:
+    from firstin.publish.database import publish
 
-    database.publish(ledger)
+    publish(ledger)

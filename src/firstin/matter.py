@@ -12,7 +12,7 @@ from firstin.folder import Folder
 if TYPE_CHECKING:
     import polars as pl
 
-    from firstin.load.ingest import Outcome
+    from firstin.load.call import Outcome
 
 PathLike = str | os.PathLike[str]
 
@@ -62,7 +62,7 @@ class Matter:
     ) -> "pl.DataFrame":
         """Load and publish. Gives one row of counts, in which `unread` is what could not be read in this call."""
         from firstin import engine
-        from firstin.load.ingest import Options
+        from firstin.load.call import Options
 
         deliveries = engine.named_deliveries(self._folder, path, custodian, collection, custodian_per_folder, manifest)
         options = Options(workers, scheduler, executor, accept_changes=accept_changes)
@@ -99,7 +99,7 @@ class Matter:
     ) -> "pl.DataFrame":
         """Look at watched sources again, apply changed settings, and publish. Gives the same counts as `add`."""
         from firstin import engine
-        from firstin.load.ingest import Options
+        from firstin.load.call import Options
 
         return _counts(
             engine.run(self._folder, self._wait, Options(workers, scheduler, executor, rehash, accept_changes))
@@ -209,7 +209,7 @@ def _names(names: str | Sequence[str]) -> tuple[str, ...]:
 
 def _counts(outcome: "Outcome") -> "pl.DataFrame":
     """A source that was refused is an error, raised once the others have been loaded and published."""
-    from firstin.load.ingest import COUNTS
+    from firstin.load.call import COUNTS
 
     if outcome.refusals:
         raise FirstinError("\n".join(outcome.refusals))

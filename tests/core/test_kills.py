@@ -12,7 +12,8 @@ import pytest
 from firstin import Matter
 from firstin.folder import Folder
 from firstin.ledger.store import open_ledger
-from firstin.load.ingest import Options, ingest
+from firstin.load.call import Options
+from firstin.load.ingest import ingest
 from firstin.load.plan import pending_plan
 from tests.conftest import FIRSTIN
 from tests.support import TABLES, attached, email, mbox, write

@@ -1,6 +1,7 @@
 """Which pairs match and which stay apart, under the default settings. All pairs are loaded into one matter."""
 
 import base64
+import hashlib
 import io
 import os
 import quopri
@@ -149,6 +150,9 @@ APART = {
     "8-bit in quoted-printable": tuple(encoded(b"caf" + byte, "quoted-printable") for byte in (b"\xe9", b"\xe8")),
     "undecodable bytes": tuple(encoded(byte, "8bit", "utf-8") for byte in (b"\xfe", b"\xff")),
     "undecodable bytes in HTML": (html(b"<p>\xfe</p>"), html(b"<p>\xff</p>")),
+    "the same HTML bytes in another charset": tuple(
+        email(part(b"\xe4", f"text/html; charset=cp{n}")) for n in (1251, 1252)
+    ),
     "undecodable subject": tuple(b"Subject: " + byte + b"\n" + email(Subject=None) for byte in (b"\xfe", b"\xff")),
     "text after base64's padding": tuple(encoded(b"YQ==\n-- pay " + text, "base64") for text in (b"5!", b"6!")),
     "unreadable attachment": (unreadable("AAAA!A"), unreadable("AAAA!B")),
@@ -187,6 +191,14 @@ def test_different_items_stay_apart(keys, name):
 def test_files_with_one_md5_show_it_and_are_both_unique(case):
     case.add("Adler", {"a": COLLISION, "b": OTHER_COLLISION})
     assert case.rows("select count(distinct dedup_key), count(*) from uniques") == [(1, 2)]
+
+
+def test_attachment_that_matches_keeps_the_md5_of_its_own_bytes(case):
+    contents = [b"a\nb\n", b"a\r\nb\n", b"a\nb\r\n", b"a\nb\n"]
+    case.add("Adler", {f"{n}.eml": email("Hi", attached("a", content)) for n, content in enumerate(contents)})
+    assert case.rows("select md5, is_duplicate from items where depth = 1") == [
+        (hashlib.md5(content).hexdigest(), number > 0) for number, content in enumerate(contents)
+    ]
 
 
 def test_loose_file_never_matches_attachment(case):

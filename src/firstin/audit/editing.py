@@ -35,7 +35,8 @@ def _with_name(sources: list[Source], of: str, name: str, owner: str) -> list[So
 def finish_pending_load(ledger: Ledger) -> None:
     """An interrupted load came first, so it takes effect first."""
     if ledger.manifest.has_pending_load:
-        from firstin.load.ingest import Options, ingest
+        from firstin.load.call import Options
+        from firstin.load.ingest import ingest
 
         try:
             outcome = ingest(ledger, [], Options())

@@ -12,7 +12,7 @@ from firstin.ledger.manifest import Manifest, Source
 from firstin.ledger.schema import TABLES
 from firstin.ledger.store import Ledger, open_ledger
 from firstin.ledger.views import connect, sql_text
-from firstin.load.sources import overlaps
+from firstin.load.overlaps import overlaps
 from firstin.model import Problem, problems_text
 from firstin.output import printable, table_text
 from firstin.progress import say
@@ -66,6 +66,7 @@ def remove(
             counts = record_change(ledger, "removal", f"{name}: {reason.strip()}", **counts)
             ledger.commit()
         if not dry_run:  # also with nothing left to remove: the call that did it may have been killed before this step
+            folder.engine_log.unlink(missing_ok=True)
             publish(ledger)
         with connect(ledger, ("items", "history")) as connection:
             if dry_run and removed:

@@ -1,6 +1,7 @@
 """The `firstin` command: a skin on the library. Handlers import what they use, so that start-up stays quick."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -46,4 +47,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("firstin: interrupted. Nothing is lost: the same command goes on from here.", file=sys.stderr)
         return INTERRUPTED
+    gc.freeze()  # the process is about to end, and need not search its objects for cycles first
     return status

@@ -8,7 +8,7 @@ from firstin.errors import DONE, FAILED, PARTLY_READ
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from firstin.folder import Folder
-    from firstin.load.ingest import Outcome
+    from firstin.load.call import Outcome
 
 
 def register(commands: Commands) -> None:
@@ -88,7 +88,7 @@ def add(call: Call) -> int:
     """
     from firstin import engine
     from firstin.folder import Folder
-    from firstin.load.ingest import Options
+    from firstin.load.call import Options
 
     folder = Folder(call.matter)
     deliveries = engine.named_deliveries(
@@ -102,7 +102,7 @@ def run(call: Call) -> int:
     """Look at watched sources again, apply changed settings, and bring the tables up to date."""
     from firstin import engine
     from firstin.folder import Folder
-    from firstin.load.ingest import Options
+    from firstin.load.call import Options
 
     folder = Folder(call.matter)
     options = Options(call.workers, call.scheduler, rehash=call.rehash, accept_changes=call.accept_changes)

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import UTC, datetime
@@ -26,6 +27,7 @@ from firstin.settings import Settings, read_settings, settings_text
 SEGMENT_ROWS = 1 << 16
 _SEGMENT_NAME = re.compile(r"[a-z]+-\d+\.parquet")
 _MOST_SMALL_SEGMENTS = 32
+_WRITERS = 2
 # Columns with few values. A dictionary on any other costs time and saves nothing.
 _REPEATING = ["kind", "format", "status", "state", "file_mode", "algorithm", "email_from", "from_key", "source_id"]
 
@@ -45,18 +47,27 @@ class Ledger:
     def append(self, table: str, data: pa.Table | Iterable[pa.RecordBatch], revises: bool = False) -> int:
         """Add rows, and say how many. With `revises`, each replaces the row that has its key."""
         revision = self.manifest.take_ids("revision") if revises else 0
-        count = 0
-        for rows in _in_segments(data.to_batches() if isinstance(data, pa.Table) else data):
-            rows = rows.select(TABLES[table].names).cast(TABLES[table])
-            if revises:
-                rows = rows.append_column("revision", pa.repeat(revision, len(rows)))
-            self.manifest.segments.append(self.write_segment(table, rows, revises))
-            count += len(rows)
-        return count
+        written: list[Future[Segment]] = []
+        with ThreadPoolExecutor(_WRITERS) as threads:
+            for rows in _in_segments(data.to_batches() if isinstance(data, pa.Table) else data):
+                rows = rows.select(TABLES[table].names).cast(TABLES[table])
+                if revises:
+                    rows = rows.append_column("revision", pa.repeat(revision, len(rows)))
+                if len(written) >= _WRITERS:
+                    written[-_WRITERS].result()  # so that only a few wait in memory
+                written.append(threads.submit(self._write, self._next_name(table), table, rows, revises))
+        segments = [future.result() for future in written]
+        self.manifest.segments += segments
+        return sum(segment.rows for segment in segments)
 
     def write_segment(self, table: str, rows: pa.Table, revises: bool) -> Segment:
         """A new segment file, which the manifest does not name yet."""
-        name = f"{table}-{self.manifest.take_ids('segment'):08}.parquet"
+        return self._write(self._next_name(table), table, rows, revises)
+
+    def _next_name(self, table: str) -> str:
+        return f"{table}-{self.manifest.take_ids('segment'):08}.parquet"
+
+    def _write(self, name: str, table: str, rows: pa.Table, revises: bool) -> Segment:
         sink = pa.BufferOutputStream()
         ids = [column for column in rows.column_names if column.endswith("_id") and column != "message_id"]
         pq.write_table(rows, sink, compression="snappy", use_dictionary=_REPEATING, write_statistics=ids)

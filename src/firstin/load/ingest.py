@@ -3,55 +3,22 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, field
 
 from firstin.ledger.manifest import Source
 from firstin.ledger.store import Ledger
+from firstin.load.call import COUNTS, Options, Outcome
 from firstin.load.confirm import confirm
 from firstin.load.look import look_at
 from firstin.load.plan import Plan, freeze, pending_plan, plan_load
 from firstin.load.reading import read_plan
 from firstin.load.seal import seal
-from firstin.load.workers import Workers, choose_workers
+from firstin.load.workers import Workers
 from firstin.progress import say
 
-COUNTS = (
-    "files_seen",
-    "files_read",
-    "files_confirmed",
-    "items_added",
-    "items_revised",
-    "seen_again",
-    "families_retired",
-    "families_missing",
-    "decisions_changed",
-    "unread",
-)
 
-
-@dataclass(frozen=True)
-class Options:
-    workers: int | None = None  # these two default to firstin.toml
-    scheduler: str | None = None
-    executor: Executor | None = None
-    rehash: bool = False
-    accept_changes: bool = False
-
-
-@dataclass
-class Outcome:
-    counts: Counter[str] = field(default_factory=Counter)  # by the names in COUNTS
-    refusals: list[str] = field(default_factory=list)  # one for each source that was left as it is
-    seconds: float = 0
-
-
-def ingest(ledger: Ledger, asked: Sequence[Source], options: Options) -> Outcome:
+def ingest(ledger: Ledger, asked: Sequence[Source], options: Options, workers: Workers | None = None) -> Outcome:
     """Finish an unfinished load, apply changed settings, then look at the sources that are due and those asked for."""
-    started, outcome, settings = time.monotonic(), Outcome(), ledger.settings
-    # A number of workers in the call means this machine, whatever the settings say.
-    scheduler = options.scheduler or ("" if options.workers else settings.scheduler)
-    workers = choose_workers(options.workers or settings.workers, scheduler, options.executor)
+    started, outcome, workers = time.monotonic(), Outcome(), workers or options.workers_for(ledger.settings)
     try:
         if ledger.manifest.has_pending_load:
             say("Finishing a load that was interrupted.")

@@ -29,7 +29,7 @@ class Numbering:
             rows = self._settled(result)
             first_id = self.plan.ledger.manifest.take_ids("item", len(rows))
             ids = pa.arange(first_id, first_id + len(rows))
-            self.unread += len(rows.filter((pc.field("depth") == 0) & (pc.field("status") != "ok")))
+            self.unread += pc.sum(pc.and_(pc.equal(rows["depth"], 0), pc.not_equal(rows["status"], "ok"))).as_py() or 0
             added = {
                 "item_id": ids,
                 "family_id": pc.subtract(ids, rows["to_top"]),

@@ -85,9 +85,11 @@ def plan_load(ledger: Ledger, changes: pa.Table) -> Plan:
     new_ids = pc.cumulative_sum(is_new.cast(pa.int64()), start=first_id - 1)
     changes = changes.append_column("is_known", pc.invert(is_new))
     changes = changes.set_column(1, "file_id", pc.coalesce(changes["file_id"], new_ids))
-    to_read = pc.field("problem").is_null() & ~pc.field("change").isin(["vanished", "moved"])
+    to_read = pc.and_not(changes["problem"].is_null(), pc.is_in(changes["change"], pa.array(["vanished", "moved"])))
     tasks = changes.filter(to_read)
-    plan = Plan(ledger, pa.concat_tables([tasks, changes.filter(~to_read)]).combine_chunks(), [], ledger.settings)
+    plan = Plan(
+        ledger, pa.concat_tables([tasks, changes.filter(pc.invert(to_read))]).combine_chunks(), [], ledger.settings
+    )
     plan.cuts = list(cut_batches(plan, len(tasks)))
     return plan
 

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from firstin.ledger.manifest import Segment
 from firstin.ledger.store import SEGMENT_ROWS
 from firstin.load.numbering import Numbering
+from firstin.load.overlaps import overlaps
 from firstin.load.plan import Plan
-from firstin.load.sources import overlaps
 from firstin.model import Problem, problems_text
 
 
@@ -33,12 +33,13 @@ def seal(plan: Plan, load_id: int) -> Counter[str]:
         is_read = pc.and_(pc.less(pa.arange(0, len(files)), plan.task_count), pc.invert(files["is_failed"]))
         is_new_state = pc.or_(is_read, pc.and_(files["problem"].is_valid(), pc.invert(files["is_failed"])))
         files = _with(files, read_in=pc.if_else(is_new_state, load_id, files["read_in"]))
-    is_as_before = (
-        pc.field("is_failed") & pc.field("is_same_stamp") & (pc.field("problem") == pc.field("known_problem"))
-    )
-    ledger.append("files", files.filter(~pc.field("is_known")))
-    if len(revised := files.filter(pc.field("is_known") & ~pc.coalesce(is_as_before, False))):
-        ledger.append("files", revised, revises=True)
+    ledger.append("files", files.filter(pc.invert(files["is_known"])))
+    if len(known := files.filter(files["is_known"])):
+        fails_as_before = (
+            pc.field("is_failed") & pc.field("is_same_stamp") & (pc.field("problem") == pc.field("known_problem"))
+        )
+        if len(revised := known.filter(~pc.coalesce(fails_as_before, False))):
+            ledger.append("files", revised, revises=True)
     counts["unread"] = numbering.unread
     return counts
 

@@ -5,13 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from firstin.errors import FirstinError, UsageError
 from firstin.folder import OWN_NAMES, Folder
 from firstin.ledger.manifest import Manifest, Source, folded
-
-_OVERLAPS = pa.schema({"source_id": pa.int32(), "tree_id": pa.int32(), "way": pa.binary()})
 
 
 class Delivery(NamedTuple):
@@ -109,22 +105,3 @@ def root_of(source: Source, folder: Folder) -> bytes:
     """What stands before the `path` of each of the source's files. It ends with a separator."""
     path = folder.path / source.path
     return os.path.join(os.fsencode(path.parent if source.kind == "file" else path), b"")
-
-
-def overlaps(manifest: Manifest, folder: Folder) -> pa.Table:
-    """The sources that lie in or around another of the same custodian's.
-
-    Each is given as its id, the id of the outermost source around it, and the way from there to its files.
-    """
-    outermost: dict[tuple[str, Path], Source] = {}
-    trees: dict[int, list[dict[str, int | bytes]]] = {}
-    for source in sorted(manifest.sources, key=lambda source: len((folder.path / source.path).parts)):
-        if source.kind != "strays":
-            path, custodian = folder.path / source.path, folded(source.custodian)
-            around = (outermost.get((custodian, place)) for place in (*path.parents, path))
-            outer = next(filter(None, around), None) or outermost.setdefault((custodian, path), source)
-            way = root_of(source, folder).removeprefix(root_of(outer, folder)).replace(os.sep.encode(), b"/")
-            trees.setdefault(outer.source_id, []).append(
-                {"source_id": source.source_id, "tree_id": outer.source_id, "way": way}
-            )
-    return pa.Table.from_pylist([member for tree in trees.values() if len(tree) > 1 for member in tree], _OVERLAPS)

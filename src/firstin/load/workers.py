@@ -54,7 +54,8 @@ class LocalWorkers(Workers):
         super().__init__(None, count or cpu_count())
 
     def warm_up(self) -> None:
-        self.submit(bytes)
+        if not self._executor:
+            self.submit(bytes)
 
     def submit(self, function: Any, *arguments: Any) -> Future[bytes]:
         if not self._executor:

@@ -12,12 +12,14 @@ from firstin.mail.body import normal_body
 from firstin.mail.charsets import encode, legible
 from firstin.mail.dates import parse_date
 from firstin.mail.headers import header_lines, header_text, parse_headers
-from firstin.model import Attachment, Message, problem_of
+from firstin.memo import Memo
+from firstin.model import Attachment, Message, Text, problem_of
 
 _MESSAGE_ID = re.compile(r"<[^<>]*>")
 _TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 26, 27, *range(32, 256)])
 _NOBODY = ("", None)
 _FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
+_bodies = Memo()
 
 
 class Fields(NamedTuple):
@@ -46,6 +48,7 @@ class Part(NamedTuple):
     attachment: Attachment
     digest: bytes | None  # what it counts as in its parent's key
     normal: "Normal | None"
+    is_exact: bool = False  # whether `digest` is of the very bytes
 
 
 class Normal(NamedTuple):
@@ -68,9 +71,9 @@ def normalise(message: Message) -> Normal:
     received = parse_date(headers["received"].rpartition(";")[2]) if "received" in headers else None
     parts = [_part(attachment) for attachment in message.attachments]
     try:
-        body = normal_body(message.texts)
+        body = _body_digest(message.texts)
     except Exception as error:
-        body = b""
+        body = _digest_of_body([])
         message.problems.append(problem_of(error))
     fields = Fields(
         subject and legible(subject),
@@ -87,7 +90,7 @@ def normalise(message: Message) -> Normal:
         cc[0],
         bcc[0],
         _squeezed(subject or ""),
-        sha256(body).digest(),
+        body,
         _digest_of_lines(sorted(part.digest.hex() for part in parts if part.digest)) if parts else None,
         _details_digest(message) if message.details or not is_email else None,
     )
@@ -114,6 +117,17 @@ def _role(message: Message, headers: dict[str, str], role: str) -> tuple[str, st
         return written
     people = list(dict.fromkeys([*stored, *parse_people(headers.get(role, ""))]))
     return people_key(people), people_text(people)
+
+
+def _body_digest(texts: list[Text]) -> bytes:
+    if len(texts) != 1 or texts[0].kind == "plain":  # which is about as quick to work out as to look up
+        return _digest_of_body(texts)
+    kind, data, charset = texts[0]
+    return _bodies.of(blake3(data).digest() + encode(f"{kind} {charset}"), _digest_of_body, texts)
+
+
+def _digest_of_body(texts: list[Text]) -> bytes:
+    return sha256(normal_body(texts)).digest()
 
 
 def _message_id(value: str) -> str | None:
@@ -150,7 +164,8 @@ def _part(attachment: Attachment) -> Part:
         normal = normalise(attachment.message)
         return Part(attachment, identity(normal.fields), normal)
     if attachment.data is not None:
-        return Part(attachment, blake3(_with_lf_if_text(attachment.data)).digest(), None)
+        counted = _with_lf_if_text(attachment.data)
+        return Part(attachment, blake3(counted).digest(), None, counted is attachment.data)
     if attachment.target is not None:
         return Part(attachment, _digest_of_lines(["reference", repr(attachment.name), repr(attachment.target)]), None)
     return Part(attachment, None, None)

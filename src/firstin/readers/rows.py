@@ -9,10 +9,12 @@ from firstin.digests import NO_DIGESTS, Digests, md5, shown_digest
 from firstin.ledger.schema import FIELD_COUNT, STAGED
 from firstin.mail.charsets import legible
 from firstin.mail.fields import Normal, Part, is_whole, normalise, plausible
+from firstin.memo import Memo
 from firstin.model import Message, Problem, Tally, problems_text
 
 _NO_FIELDS = (None,) * FIELD_COUNT
 _ROWS_IN_MEMORY = 8192
+_md5s = Memo()
 
 
 class Place(NamedTuple):
@@ -127,7 +129,9 @@ class Rows:
         if data is None:
             return NO_DIGESTS._replace(digest=part.digest)
         shown = None if self._algorithm == "md5" else shown_digest(data, self._algorithm)
-        return Digests(md5(data), part.digest, None, shown)
+        return Digests(
+            _md5s.of(part.digest, md5, data) if part.digest and part.is_exact else md5(data), part.digest, None, shown
+        )
 
     def _flush(self) -> None:
         if self._rows:
