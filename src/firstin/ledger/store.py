@@ -49,7 +49,7 @@ class Ledger:
         revision = self.manifest.take_ids("revision") if revises else 0
         written: list[Future[Segment]] = []
         with ThreadPoolExecutor(_WRITERS) as threads:
-            for rows in _in_segments(data.to_batches() if isinstance(data, pa.Table) else data):
+            for rows in in_segments(data.to_batches() if isinstance(data, pa.Table) else data):
                 rows = rows.select(TABLES[table].names).cast(TABLES[table])
                 if revises:
                     rows = rows.append_column("revision", pa.repeat(revision, len(rows)))
@@ -142,14 +142,14 @@ class Ledger:
                 segments[:] = [segment for segment in segments if segment not in small]
 
 
-def _in_segments(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+def in_segments(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     waiting: list[pa.RecordBatch] = []
     count = 0
     for batch in batches:
-        for start in range(0, len(batch), SEGMENT_ROWS):
-            waiting.append(batch.slice(start, SEGMENT_ROWS))
-            count += len(waiting[-1])
-            if count >= SEGMENT_ROWS:
+        while len(batch):
+            waiting.append(batch.slice(0, SEGMENT_ROWS - count))
+            batch, count = batch.slice(len(waiting[-1])), count + len(waiting[-1])
+            if count == SEGMENT_ROWS:
                 yield pa.Table.from_batches(waiting)
                 waiting, count = [], 0
     if count:

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from firstin.digests import NO_DIGESTS
 from firstin.ledger.schema import READER_VERSION, TABLES
+from firstin.ledger.store import in_segments
 from firstin.load.plan import Plan
 from firstin.load.results import Result
 from firstin.load.worker import found_of
@@ -25,8 +26,8 @@ class Numbering:
         self._origins = plan.files.select(["file_id", "source_id"]).append_column("path", _as_text(plan.files["path"]))
 
     def items(self) -> Iterator[pa.RecordBatch]:
-        for result in self._by_whole_files():
-            rows = self._settled(result)
+        batches = (batch for result in self._by_whole_files() for batch in self._settled(result).to_batches())
+        for rows in map(pa.Table.combine_chunks, in_segments(batches)):
             first_id = self.plan.ledger.manifest.take_ids("item", len(rows))
             ids = pa.arange(first_id, first_id + len(rows))
             self.unread += pc.sum(pc.and_(pc.equal(rows["depth"], 0), pc.not_equal(rows["status"], "ok"))).as_py() or 0

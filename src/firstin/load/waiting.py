@@ -5,6 +5,7 @@ import time
 IN_FLIGHT = 16
 
 _ENOUGH_TO_TELL = 0.05  # seconds
+_BUSY_SHARE = 0.4  # lower than that of a process which merely shares its core with another
 
 
 class Waiting:
@@ -15,4 +16,4 @@ class Waiting:
 
     def is_most_of_the_time(self) -> bool:
         elapsed = time.monotonic() - self._started
-        return elapsed > _ENOUGH_TO_TELL and time.thread_time() - self._busy_before < 0.6 * elapsed
+        return elapsed > _ENOUGH_TO_TELL and time.thread_time() - self._busy_before < _BUSY_SHARE * elapsed

@@ -98,6 +98,8 @@ def _rows_breaking(connection: Connection, check: str) -> int:
 
 def _published(path: Path) -> tuple[str | None, int | None]:
     """The database's edition and its last event."""
+    if not path.exists():
+        return None, None
     try:
         with attach(path) as connection:
             select = "select edition, (select max(event_id) from history) from matter_summary"
