@@ -4,8 +4,7 @@ with groups as (
         group_id,
         count(*) as copies,
         sum(saved)::bigint as bytes_saved,
-        list_sort(list((family_id, custodian, place))) as members,
-        [member[2] for member in members] as holders
+        list_sort(list((family_id, custodian, place))) as members
     from group_members
     group by group_id
 )
@@ -18,7 +17,7 @@ select
     size,
     copies,
     bytes_saved,
-    [holder for holder, position in holders if list_position(holders, holder) = position] as all_custodians,
+    each_once([member[2] for member in members]) as all_custodians,
     [member[3] for member in members] as all_paths
 from groups
 inner join items on items.item_id = group_id

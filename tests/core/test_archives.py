@@ -56,6 +56,8 @@ class Unseekable(io.BytesIO):
 ARCHIVES = {
     "a.zip": lambda: as_zip(FILES),
     "stored.zip": lambda: as_zip(FILES, zipfile.ZIP_STORED),
+    "lzma.zip": lambda: as_zip(FILES, zipfile.ZIP_LZMA),
+    "bzip2.zip": lambda: as_zip(FILES, zipfile.ZIP_BZIP2),
     "streamed": lambda: as_zip(FILES, stream=Unseekable()),
     "a.tar": lambda: as_tar(FILES),
     "a.tgz": lambda: gzip.compress(as_tar(FILES), 1),
@@ -82,7 +84,9 @@ def test_entries_match_loose_copies(case, name):
 def test_cut_archive_is_named_and_keeps_what_came_before(case, name):
     data = ARCHIVES[name]()[:1_000_000]
     assert case.add("Adler", {name: data})["unread"] == 1
-    kept = [] if name == "a.7z" else [("docs/memo.txt", "ok", hashlib.md5(b"memo").hexdigest())]
+    kept = (
+        [] if name in ("a.7z", "lzma.zip", "bzip2.zip") else [("docs/memo.txt", "ok", hashlib.md5(b"memo").hexdigest())]
+    )
     assert case.rows("select location, status, md5 from items") == [
         *kept,
         (None, "incomplete", hashlib.md5(data).hexdigest()),

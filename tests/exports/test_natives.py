@@ -1,37 +1,21 @@
 import gzip
 import hashlib
-import io
 import os
 import re
 import shutil
-import tarfile
-import zipfile
 
 import py7zr
 import pytest
 
 from firstin import Matter
 from firstin.exports.natives import jobs
+from tests.core.test_archives import as_tar, as_zip
 from tests.exports.reading import column, mail, number, rows, write
 from tests.outlook.samples import email, family, store_bytes
 
 
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
 def tarred(files):
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w:gz") as archive:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    return data.getvalue()
+    return gzip.compress(as_tar(files))
 
 
 def mbox(*messages):
@@ -70,11 +54,11 @@ def test_natives_come_out_of_every_container_and_load_back_the_same(load, export
     box = mbox(mail("One", ">From here"), "\nno headers\n>From here\n", mail("Two", attachments=[("a.txt", "one")]))
     nested = {"box.mbox": box, "store.pst": store_bytes(tmp_path, [family()]), "big.bin": os.urandom(3 << 20)}
     files = {
-        "outer.zip": zipped({"a.txt": "zip", "inner.tgz": tarred(nested), "z.txt": "last"}),
-        "cut.zip": zipped({"a.txt": "saved", "b.txt": "lost" * 99})[:200],
+        "outer.zip": as_zip({"a.txt": "zip", "inner.tgz": tarred(nested), "z.txt": "last"}),
+        "cut.zip": as_zip({"a.txt": "saved", "b.txt": "lost" * 99})[:200],
         "made.7z": (tmp_path / "made.7z").read_bytes(),
         "notes.txt.gz": gzip.compress(b"gzip"),
-        "book.my sheet": zipped({"cells.xml": "1"}),
+        "book.my sheet": as_zip({"cells.xml": "1"}),
         "Maildir/cur/1:2,S": mail("Maildir"),
         "empty": "",
     }
@@ -104,7 +88,7 @@ def test_no_name_in_the_evidence_steers_where_a_native_goes(load, export, tmp_pa
         "a.b\\..\\c",
         "x." + "y" * 300,
     ]
-    files = {"a.zip": zipped({name: name for name in names}), "1.eml": mail(attachments=[(one, one) for one in names])}
+    files = {"a.zip": as_zip({name: name for name in names}), "1.eml": mail(attachments=[(one, one) for one in names])}
     load("Adler", files | {b"\xff.\xfe": "1", "a\n.T\nXT": "2", "é.txt": "3", "e\u0301.txt": "4", "É.TXT": "5"})
     before = set(tmp_path.rglob("*"))
     out = export(natives=True)
@@ -155,7 +139,7 @@ def test_copy_outside_the_selection_never_stands_in(load, cli, tmp_path):
 def test_altered_entry_costs_only_its_own_native(load, export, tmp_path):
     def evidence(text):
         return {
-            "a.zip": zipped({"a.txt": text, "b.txt": "same"}),
+            "a.zip": as_zip({"a.txt": text, "b.txt": "same"}),
             "b.mbox": mbox(mail("One", text), mail("Two")),
             "c.pst": store_bytes(tmp_path, [email(subject=text), email()]),
         }
@@ -186,7 +170,7 @@ def test_partial_emlx_goes_out_as_one_whole_email(load, export, matter):
 
 def test_workers_write_what_one_process_does(load, export, matter, monkeypatch):
     Matter.init(matter.path, workers=2)
-    load("Adler", {"box.mbox": mbox(*map(mail, "abcdefg")), "a.zip": zipped({name: name for name in "abcde"})})
+    load("Adler", {"box.mbox": mbox(*map(mail, "abcdefg")), "a.zip": as_zip({name: name for name in "abcde"})})
     alone = export(natives=True)
     monkeypatch.setattr(jobs, "JOB_FAMILIES", 2)
     shared = export(natives=True)

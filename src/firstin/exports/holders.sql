@@ -9,14 +9,13 @@ with copies as (
 groups as (
     select
         delivered_id,
-        list_sort(list((family_id, custodian, place))) as members,
-        [member[2] for member in members] as names
+        list_sort(list((family_id, custodian, place))) as members
     from copies
     group by delivered_id
 )
 
 select
     delivered_id as family_id,
-    [name for name, position in names if list_position(names, name) = position] as all_custodians,
+    each_once([member[2] for member in members]) as all_custodians,
     [member[3] for member in members] as all_paths
 from groups

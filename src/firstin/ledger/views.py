@@ -18,6 +18,13 @@ from firstin.settings import Settings
 
 Connection = duckdb.DuckDBPyConnection
 
+# A list's values in the order in which they first stand in it, which list_distinct does not keep.
+_EACH_ONCE = """
+    create temp macro each_once(given) as list_transform(
+        [list_sort([(list_position(whole, one), one) for one in list_distinct(whole)]) for whole in [given]][1],
+        lambda placed: placed[2]
+    )
+"""
 _SOURCES = pa.schema(
     {
         **dict.fromkeys(("source_id", "custodian_id", "collection_id"), pa.int32()),
@@ -38,7 +45,7 @@ def connect(ledger: Ledger, tables: tuple[str, ...] = tuple(TABLES)) -> Iterator
     config = {**OFFLINE, "memory_limit": f"{ledger.settings.memory_mb}MB", "temp_directory": str(spill)}
     try:
         with duckdb.connect(config=dict(config)) as connection:
-            connection.execute("set enable_progress_bar = false")
+            connection.execute(f"set enable_progress_bar = false; {_EACH_ONCE}")
             show_ledger(connection, ledger, tables=tables)
             yield connection
     except duckdb.InterruptException:

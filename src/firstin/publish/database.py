@@ -1,6 +1,7 @@
 """Building matter.duckdb from the ledger. A reader of the old file is never in the way, and never sees half."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
@@ -11,6 +12,7 @@ from firstin.errors import FirstinError
 from firstin.ledger import schema
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import Connection, connect, sql_text
+from firstin.progress import Progress
 from firstin.publish.catalog import CHECKS, HELPERS, RANGED_BY, STORED, TABLES, VIEWS, column_comments, description
 from firstin.query import attach, quoted
 
@@ -66,11 +68,11 @@ def _build(connection: Connection, last_id: int) -> None:
     for name in HELPERS:
         connection.execute(f"create temp {'table' if name in STORED else 'view'} {name} as {sql_text(name)}")
     connection.begin()
-    for name in TABLES:
-        if name in RANGED_BY:
-            _fill_by_ranges(connection, name, last_id)
-        else:
-            connection.execute(f"create {_kind(name)} {name} as {sql_text(name)}")
+    statements = [statement for name in TABLES for statement in _statements(name, last_id)]
+    with Progress("Publishing", len(statements), " steps") as progress:
+        for statement, values in statements:
+            connection.execute(statement, values)
+            progress.advance(1)
     comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in TABLES]
     columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
     for table, column in columns.fetchall():
@@ -79,12 +81,15 @@ def _build(connection: Connection, last_id: int) -> None:
     connection.commit()
 
 
-def _fill_by_ranges(connection: Connection, name: str, last_id: int) -> None:
+def _statements(name: str, last_id: int) -> Iterator[tuple[str, list[int]]]:
+    if name not in RANGED_BY:
+        yield f"create {_kind(name)} {name} as {sql_text(name)}", []
+        return
     select, _, order = sql_text(name).rpartition("order by")
     for first in range(0, last_id + 1, _RANGE):
         start = f"insert into {name}" if first else f"create table {name} as"
         within = f"{RANGED_BY[name]} >= ? and {RANGED_BY[name]} < ?"
-        connection.execute(f"{start} from ({select}) where {within} order by {order}", [first, first + _RANGE])
+        yield f"{start} from ({select}) where {within} order by {order}", [first, first + _RANGE]
 
 
 def _kind(name: str) -> str:

@@ -1,11 +1,13 @@
 """ZIP (PKWARE's APPNOTE). An entry's number is its place in the central directory."""
 
+import bz2
 import calendar
 import stat
 import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
 from firstin.errors import Unreadable
@@ -55,13 +57,21 @@ def entries(stream: IO[bytes], span: Span | None, tally: Tally, limits: Limits) 
 def _open(archive: zipfile.ZipFile, stream: IO[bytes], member: zipfile.ZipInfo) -> IO[bytes]:
     if member.flag_bits & _ENCRYPTED:
         raise Unreadable("encrypted", "this ZIP entry needs a password")
-    if member.compress_type != _DEFLATE64:
+    # zipfile lacks the first of these, and decompresses the others without bound, a megabyte of input at a time.
+    if member.compress_type not in (_DEFLATE64, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
         return archive.open(member)
-    from inflate64 import Inflater
-
     stream.seek(member.header_offset)
     start = member.header_offset + _LOCAL_HEADER.size + sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size))[-2:])
-    chunks = map(Inflater().inflate, read_range(stream, start, member.compress_size, 4096))
+    packed = read_range(stream, start, member.compress_size, 4096)
+    chunks: Iterator[bytes]
+    if member.compress_type == zipfile.ZIP_BZIP2:
+        chunks = iter(partial(bz2.BZ2File(stream_of(packed)).read, 1 << 18), b"")
+    elif member.compress_type == zipfile.ZIP_LZMA:
+        chunks = map(zipfile.LZMADecompressor().decompress, packed)  # type: ignore[attr-defined]
+    else:
+        from inflate64 import Inflater
+
+        chunks = map(Inflater().inflate, packed)
     return stream_of(_checked(chunks, member.CRC))
 
 
