@@ -9,6 +9,7 @@ import duckdb
 from firstin.errors import FirstinError
 from firstin.folder import Folder
 from firstin.ledger.manifest import read_manifest
+from firstin.progress import say
 
 OFFLINE = {"autoinstall_known_extensions": "false"}
 
@@ -30,7 +31,8 @@ def attach(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
 @contextmanager
 def open_tables(folder: Folder) -> Iterator[duckdb.DuckDBPyConnection]:
     """The published tables, read-only. If the database has been deleted, it is built again first."""
-    read_manifest(folder)
+    if read_manifest(folder).has_pending_load:
+        say("A load is under way or was interrupted, and is not in these tables yet. `firstin run` finishes it.")
     if not folder.database.exists():
         from firstin.ledger.store import open_ledger
         from firstin.publish.database import publish

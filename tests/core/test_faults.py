@@ -59,6 +59,7 @@ def test_stalled_batch_stops_the_run_named_and_resumable(cli, case):
     case.init(stall_seconds=3)
     stopped = cli(*ADD, env=faulty_environment(case.root), status=1)
     assert "stalled" in stopped.stderr and "00.eml and the 19 files after it" in stopped.stderr
+    assert "not in these tables yet" in cli("report", "matter").stderr
     assert case.run()["items_added"] == 20
 
 
