@@ -221,6 +221,12 @@ def test_source_that_is_not_as_it_was_changes_nothing_until_accepted(cli, tmp_pa
     assert case.rows("select found, missing from custodian_summary") == [(150, 0), (2, 0)]
     cli("run", "matter", "--accept-changes")
     assert case.column("select missing from custodian_summary") == [149 if fate == "another drive" else 150, 0]
+    cli("run", "matter")  # it need not be accepted again
+    write(tmp_path / "share", {f"{n}": f"{n}" for n in range(150)})
+    cli("run", "matter")
+    assert case.column("select found - missing from custodian_summary") == [151 if fate == "another drive" else 150, 2]
+    shutil.rmtree(tmp_path / "share")
+    cli("run", "matter", status=1)
 
 
 def test_a_hundred_changes_or_under_half_need_no_accepting(case):

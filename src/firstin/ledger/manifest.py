@@ -27,6 +27,7 @@ class Source:
     is_watched: bool = False
     is_due: bool = True  # it has been asked for, and not looked at since
     is_new: bool = True  # it has never been looked at
+    is_known_gone: bool = False  # the user has accepted that it is not there, so that is no error any more
 
 
 @dataclass

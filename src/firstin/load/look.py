@@ -1,6 +1,5 @@
 """Looking at sources: which of their files must be read, and which have gone."""
 
-import os
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,7 +10,7 @@ from firstin.ledger.manifest import Source
 from firstin.ledger.schema import SCAN
 from firstin.ledger.store import Ledger
 from firstin.load.scan import UNLISTED, scan
-from firstin.progress import Progress
+from firstin.progress import Progress, say
 
 # More files than this, and over half of all, vanished or changed: more likely another drive than a busy day.
 _MOST_CHANGES = 100
@@ -43,20 +42,23 @@ def look_at(ledger: Ledger, sources: list[Source], rehash_only: list[Source], re
         for source in [*sources, *rehash_only]:
             try:
                 listing = scan(source, ledger.folder, progress)
+                source.is_known_gone = False
             except OSError as error:
                 if source in rehash_only:
                     continue
-                if source.is_new or not accept:
+                if source.is_new or not (accept or source.is_known_gone):
                     look.refusals[source.source_id] = _refusal(ledger, source, f"cannot be read ({error.strerror})")
                     continue
-                listing = SCAN.empty_table()
+                say(f"{_named(ledger, source)} is not there, and its items count as missing until it is back.")
+                listing, source.is_known_gone = SCAN.empty_table(), True
+            if source not in rehash_only:
+                look.files_seen += len(listing)
+                look.unlisted += pc.sum(pc.match_substring(listing["problem"], '"severity": "error"')).as_py() or 0
             listings[source.source_id] = listing.append_column(
                 "source_id", pa.repeat(pa.scalar(source.source_id, pa.int32()), len(listing))
             )
     if listings:
         scanned = pa.concat_tables(listings.values())
-        look.files_seen = len(scanned)
-        look.unlisted = pc.sum(pc.match_substring(scanned["problem"], '"severity": "error"')).as_py() or 0
         if all(source.is_new for source in sources) and not rehash_only:
             look.changes = _all_new(scanned)
         else:
@@ -103,8 +105,12 @@ def _compare(
     look.changes = changes.filter(~pc.field("source_id").isin(pa.array(look.refusals, pa.int32())))
 
 
+def _named(ledger: Ledger, source: Source) -> str:
+    return f"{ledger.folder.path / source.path} ({source.custodian}, {source.collection})"
+
+
 def _refusal(ledger: Ledger, source: Source, cause: str) -> str:
-    where = f"{os.fspath(ledger.folder.path / source.path)} ({source.custodian}, {source.collection})"
+    where = _named(ledger, source)
     if source.is_new:
         return f"the source {where} {cause}. Nothing of it was loaded."
     return (
