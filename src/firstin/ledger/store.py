@@ -189,7 +189,7 @@ def disk_full(place: object) -> FirstinError:
 def _make_room(folder: Folder) -> None:
     if folder.path.exists() and not folder.path.is_dir():
         raise FirstinError(f"{folder.path} is a file. A matter is a folder: name a new one.")
-    if not str(folder.path).isprintable() and any("\ud800" <= char <= "\udfff" for char in str(folder.path)):
+    if any("\ud800" <= char <= "\udfff" for char in str(folder.path)):
         raise FirstinError(f"the path {folder.path} is not UTF-8, which the database needs. Choose another folder.")
     if (folder.database.exists() or any(folder.ledger.glob("*"))) and not folder.manifest.exists():
         raise FirstinError(
