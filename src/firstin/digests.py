@@ -1,13 +1,20 @@
-"""The digests of a file's bytes: MD5 for people, BLAKE3 for matching, and the sample that `partial` reads."""
+"""The digests of a file's bytes: MD5 for people, BLAKE3 for matching, and the sample that `partial` reads.
+
+BLAKE3 is six times as fast as MD5. So it goes first, and bytes that prove to be a copy get their MD5 from the memo.
+"""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import IO, NamedTuple
 
 from blake3 import blake3
 
+from firstin.memo import once, recall, remember
+
 BLOCK = 32 * 1024
 SAMPLE_SIZE = 4 * BLOCK
+_WORTH_LOOKING_UP = 16 * 1024  # bytes
 
 
 class Digests(NamedTuple):
@@ -32,17 +39,23 @@ def shown_digest(data: bytes, algorithm: str) -> bytes:
     return hashlib.new(algorithm, data, usedforsecurity=False).digest()
 
 
+def digest_whole(data: bytes, algorithm: str = "md5", digest: bytes | None = None) -> Digests:
+    """Without a sample, for mail and attachments, which are read in full in every mode. `digest` is the BLAKE3."""
+    digest = digest or blake3(data).digest()
+    plain = md5(data) if len(data) < _WORTH_LOOKING_UP else once(_key("md5", digest), md5, data)
+    if algorithm == "md5":
+        return Digests(plain, digest)
+    return Digests(plain, digest, None, once(_key(algorithm, digest), partial(shown_digest, algorithm=algorithm), data))
+
+
 def digest_bytes(data: bytes, algorithm: str) -> Digests:
-    if len(data) > SAMPLE_SIZE:
-        return digest_chunks([data], len(data), algorithm)
-    return Digests(
-        md5(data), blake3(data).digest(), None, None if algorithm == "md5" else shown_digest(data, algorithm)
-    )
-
-
-def digest_mail(data: bytes) -> Digests:
-    """Mail is read in full in every mode, so nothing is ever compared with its sample."""
-    return Digests(md5(data), blake3(data).digest())
+    digests = digest_whole(data, algorithm)
+    if len(data) <= SAMPLE_SIZE:
+        return digests
+    sample, view = blake3(), memoryview(data)
+    for offset in sample_offsets(len(data)):
+        sample.update(view[offset : offset + BLOCK])
+    return digests._replace(sample=sample.digest())
 
 
 def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests:
@@ -65,11 +78,39 @@ def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests
     )
 
 
+def digest_file(
+    head: bytes, stream: IO[bytes], chunks: Callable[[], Iterable[bytes]], size: int, algorithm: str
+) -> Digests:
+    """Of a file larger than its sample. It is read twice only if it has another's size and sample, yet is no copy."""
+    start = _key(f"{algorithm} start of {size}", blake3(head[:BLOCK]).digest())
+    if (sample := recall(start)) and sample == blake3(_sample(head, stream, size)).digest():
+        strong = blake3()
+        for chunk in chunks():
+            strong.update(chunk)
+        digest = strong.digest()
+        if (plain := recall(_key("md5", digest))) and (shown := recall(_key(algorithm, digest))):
+            return Digests(plain, digest, sample, None if algorithm == "md5" else shown)
+    digests = digest_chunks(chunks(), size, algorithm)
+    assert digests.md5 and digests.digest and digests.sample
+    remember(_key("md5", digests.digest), digests.md5)
+    remember(_key(algorithm, digests.digest), digests.shown or digests.md5)
+    remember(start, digests.sample)
+    return digests
+
+
 def digest_sample(head: bytes, stream: IO[bytes], size: int, algorithm: str) -> Digests:
     """Of a file larger than its sample, whose first block has been read."""
+    sample = _sample(head, stream, size)
+    return Digests(None, None, blake3(sample).digest(), shown_digest(sample, algorithm))
+
+
+def _sample(head: bytes, stream: IO[bytes], size: int) -> bytes:
     blocks = [head[:BLOCK]]
     for offset in sample_offsets(size)[1:]:
         stream.seek(offset)
         blocks.append(stream.read(BLOCK))
-    sample = b"".join(blocks)
-    return Digests(None, None, blake3(sample).digest(), shown_digest(sample, algorithm))
+    return b"".join(blocks)
+
+
+def _key(name: str, digest: bytes) -> bytes:
+    return digest + name.encode()

@@ -60,7 +60,7 @@ def named_deliveries(
 def add(folder: Folder, wait: float | None, deliveries: Sequence[Delivery], watch: bool, options: Options) -> Outcome:
     workers = options.workers_for(read_settings(folder.settings) if folder.settings.is_file() else Settings())
     try:
-        workers.warm_up()
+        workers.warm_up(may_fork=True)
         from firstin.ledger.store import open_ledger
         from firstin.load.ingest import ingest
 

@@ -1,19 +1,49 @@
-"""Much of a matter is copies. A quick digest finds out, and the slow work is done once for each worker."""
+"""Much of a matter is copies. A quick digest finds out, and the slow work is done once for all local workers.
+
+The results lie in a table of fixed size, which the workers share without a lock. A slot is believed only if it holds
+the BLAKE3 of the key and the result together, so a slot that is another key's, or half written, is merely a miss.
+"""
 
 from collections.abc import Callable
+from mmap import mmap
 from typing import TypeVar
+from zlib import crc32
+
+from blake3 import blake3
 
 T = TypeVar("T")
 
-_MOST_ENTRIES = 100_000  # some 20 MB
+TABLE_SIZE = 32 << 20
+_SLOT, _PROOF = 64, 31  # the proof, the result's length, and a result of up to 32 bytes
+
+_table = mmap(-1, TABLE_SIZE)  # this process's own, which takes memory only as it fills
 
 
-class Memo(dict[bytes, bytes]):
-    def of(self, digest: bytes, work: Callable[[T], bytes], content: T) -> bytes:
-        """`work(content)`, where `digest` is collision-resistant and covers all of `content`."""
-        result = self.get(digest)
-        if result is None:
-            if len(self) >= _MOST_ENTRIES:
-                self.clear()
-            result = self[digest] = work(content)
-        return result
+def use_table(shared: mmap) -> None:
+    global _table
+    _table = shared
+
+
+def once(key: bytes, work: Callable[[T], bytes], content: T) -> bytes:
+    """`work(content)`, where `key` names the work and holds a collision-resistant digest of all of `content`."""
+    result = recall(key)
+    if result is None:
+        remember(key, result := work(content))
+    return result
+
+
+def recall(key: bytes) -> bytes | None:
+    at = crc32(key) * _SLOT % TABLE_SIZE
+    slot = _table[at : at + _SLOT]
+    result = slot[_PROOF + 1 : _PROOF + 1 + slot[_PROOF]]
+    return result if result and slot.startswith(_filled(key, result)) else None
+
+
+def remember(key: bytes, result: bytes) -> None:
+    at, slot = crc32(key) * _SLOT % TABLE_SIZE, _filled(key, result)
+    _table[at : at + len(slot)] = slot
+
+
+def _filled(key: bytes, result: bytes) -> bytes:
+    stored = b"%c%b" % (len(result), result)
+    return blake3(stored + key).digest(_PROOF) + stored

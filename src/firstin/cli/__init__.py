@@ -29,6 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # imports and rows make many objects, and few cycles
     call = build_parser().parse_args(arguments)
     try:
         status: int = call.handler(call)

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
+from functools import cache
 
 from firstin.digests import NO_DIGESTS
 from firstin.errors import FirstinError
@@ -38,6 +39,14 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
         ) from None
 
 
+@cache
+def _warm_up_duckdb() -> None:
+    """Every load needs it next, and until the first results come there is nothing else to do."""
+    import duckdb
+
+    duckdb.connect().close()
+
+
 class _Reading:
     def __init__(self, plan: Plan, workers: Workers, may_be_gone: bool, progress: Progress) -> None:
         self.plan, self.workers, self.may_be_gone, self.progress = plan, workers, may_be_gone, progress
@@ -50,6 +59,7 @@ class _Reading:
                     batch = self.plan.batch(waiting[0], self.may_be_gone)
                     future = self.workers.submit(read_batch, batch)
                     self.running[future] = waiting.popleft()
+                _warm_up_duckdb()
                 for future in self._finished(self.running):
                     self._keep(self.running[future], self._result(future))
                     del self.running[future]

@@ -3,16 +3,19 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
 from importlib import import_module
+from multiprocessing import get_context
+from multiprocessing.heap import Arena
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
+from firstin import memo
 from firstin.errors import FirstinError, UsageError
-
-# glibc hands each large buffer back to the kernel, and the next message then pays for its pages again.
-_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 
 
 class Workers:
@@ -24,8 +27,8 @@ class Workers:
         self.count = count or os.cpu_count() or 1
         self._executor = executor
 
-    def warm_up(self) -> None:
-        """Let the workers start while the sources are scanned."""
+    def warm_up(self, may_fork: bool = False) -> None:
+        """Let the workers start while the sources are scanned. No fork may inherit the writer's lock."""
 
     def check(self, roots: set[bytes]) -> None:
         """Refuse now if the workers could not read these sources."""
@@ -46,24 +49,25 @@ class Workers:
 
 
 class LocalWorkers(Workers):
-    """Fresh interpreters on every system. Unlike multiprocessing's, they do not import the caller's script again."""
+    """Forks where that is safe. Else fresh interpreters, which unlike multiprocessing's do not run the caller's script."""
 
     def __init__(self, count: int = 0) -> None:
         from loky import cpu_count
 
         super().__init__(None, count or cpu_count())
 
-    def warm_up(self) -> None:
-        if not self._executor:
-            self.submit(bytes)
-
-    def submit(self, function: Any, *arguments: Any) -> Future[bytes]:
+    def warm_up(self, may_fork: bool = False) -> None:
         if not self._executor:
             from loky import ProcessPoolExecutor
 
+            context = get_context("fork") if may_fork and _has_one_thread() else None
             self._executor = ProcessPoolExecutor(
-                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=_KEEP_FREED_MEMORY
+                self.count, context=context, initializer=_start_worker, initargs=(os.getpid(), _SharedTable())
             )
+            self._executor.submit(bytes)
+
+    def submit(self, function: Any, *arguments: Any) -> Future[bytes]:
+        self.warm_up()
         return super().submit(function, *arguments)
 
     def restart(self) -> None:
@@ -75,11 +79,42 @@ class LocalWorkers(Workers):
             executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
 
-def _start_worker(parent: int) -> None:
+class _SharedTable:
+    """Memory that has no name, so that a kill leaves nothing behind. It can be handed only to a starting worker."""
+
+    def __init__(self) -> None:
+        self.arena = None
+        with suppress(OSError):  # each worker then keeps a table of its own
+            self.arena = Arena(memo.TABLE_SIZE)
+
+    def __getstate__(self) -> bytes:
+        return bytes(ForkingPickler.dumps(self.arena))
+
+    def __setstate__(self, state: bytes) -> None:
+        self.arena = ForkingPickler.loads(state)
+
+
+def _has_one_thread() -> bool:
+    """Counting the threads of libraries too, which only Linux tells."""
+    return sys.platform == "linux" and os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
+
+
+def _start_worker(parent: int, table: _SharedTable) -> None:
+    from loky import process_executor
+
+    # loky would replace a worker that has grown, and by then a fork is no longer safe.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    # glibc hands each large buffer back to the kernel, and the next message then pays for its pages again; unless
+    # it has freed a larger one before (see M_MMAP_THRESHOLD in mallopt(3)).
+    bytes(31 << 20)
+    if table.arena:
+        memo.use_table(table.arena.buffer)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+    gc.disable()
     import_module("firstin.load.worker")
     gc.freeze()
+    gc.enable()
     gc.set_threshold(50_000)  # a batch's rows are many, and hold no cycles
 
 

@@ -12,14 +12,13 @@ from firstin.mail.body import normal_body
 from firstin.mail.charsets import encode, legible
 from firstin.mail.dates import parse_date
 from firstin.mail.headers import header_lines, header_text, parse_headers
-from firstin.memo import Memo
+from firstin.memo import once
 from firstin.model import Attachment, Message, Text, problem_of
 
 _MESSAGE_ID = re.compile(r"<[^<>]*>")
 _TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 26, 27, *range(32, 256)])
 _NOBODY = ("", None)
 _FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
-_bodies = Memo()
 
 
 class Fields(NamedTuple):
@@ -123,7 +122,7 @@ def _body_digest(texts: list[Text]) -> bytes:
     if len(texts) != 1 or texts[0].kind == "plain":  # which is about as quick to work out as to look up
         return _digest_of_body(texts)
     kind, data, charset = texts[0]
-    return _bodies.of(blake3(data).digest() + encode(f"{kind} {charset}"), _digest_of_body, texts)
+    return once(blake3(data).digest() + encode(f"body {kind} {charset}"), _digest_of_body, texts)
 
 
 def _digest_of_body(texts: list[Text]) -> bytes:

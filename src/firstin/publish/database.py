@@ -17,6 +17,7 @@ from firstin.publish.catalog import CHECKS, HELPERS, RANGED_BY, STORED, TABLES, 
 from firstin.query import attach, quoted
 
 _RANGE = 4 * 122_880  # a whole number of DuckDB's row groups
+_WORTH_COMPRESSING = 50_000  # items
 
 
 class ChecksFailed(FirstinError):
@@ -43,8 +44,11 @@ def publish(ledger: Ledger) -> bool:
     with connect(ledger, ("history",) if is_current else tuple(schema.TABLES)) as connection:
         connection.execute("set variable edition = ?", [edition])
         connection.execute("set variable version = ?", [__version__])
-        # With a later storage version, DuckDB 1.x could not open the file.
-        connection.execute(f"attach {quoted(str(draft))} as built (storage_version 'v1.0.0'); use built")
+        # With a later storage version, DuckDB 1.x could not open the file. A draft needs no log, and one sync.
+        options = "storage_version 'v1.0.0', recovery_mode 'no_wal_writes'"
+        connection.execute(f"set fsync_mode = 'none'; attach {quoted(str(draft))} as built ({options}); use built")
+        if manifest.last_ids.get("item", 0) < _WORTH_COMPRESSING:
+            connection.execute("set force_compression = 'uncompressed'")
         if is_current:
             connection.execute(f"insert into history from ({sql_text('history')}) anti join history using (event_id)")
         else:

@@ -9,7 +9,7 @@ from functools import partial
 from io import BytesIO
 from typing import IO
 
-from firstin.digests import Digests, digest_bytes, digest_chunks
+from firstin.digests import Digests, digest_bytes, digest_chunks, digest_file
 from firstin.errors import ExpandsTooFar, Unreadable
 from firstin.model import Limits
 
@@ -86,6 +86,8 @@ class Content:
         if not self.stream:
             return digest_bytes(self.head, algorithm)
         assert self.size is not None
+        if self.is_file and self.size > READ_AT_ONCE:
+            return digest_file(self.head, self.stream, self.chunks, self.size, algorithm)
         return digest_chunks(self.chunks(), self.size, algorithm)
 
     @contextmanager

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from importlib import import_module
 from typing import IO, cast
 
-from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_mail, digest_sample
+from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_sample, digest_whole
 from firstin.errors import ExpandsTooFar
 from firstin.mail.wrappers import open_wrappers
 from firstin.model import ContainerReader, Entry, Limits, Message, Problem, Span, Tally, problem_of
@@ -98,7 +98,7 @@ class Dispatch:
             if format == "eml" and content.stream and mbox.holds_several(data):
                 return self._read_container(found, content, depth, "mbox")
             message = read_message(data, format, self.limits, detached)
-            digests = digest_mail(data)
+            digests = digest_whole(data)
             # The file alone does not say what a partial EMLX holds, so it must not match by its bytes.
             self.rows.add_message(found, Digests(digests.md5) if detached else digests, message, format)
         except ExpandsTooFar:
@@ -174,7 +174,7 @@ class Dispatch:
         if entry.raw is not None:
             message = read_message(entry.raw, "mbox", self.limits)
             found = Found(found.place, "", len(entry.raw), None)
-            self.rows.add_message(found, digest_mail(entry.raw), message, "mbox")
+            self.rows.add_message(found, digest_whole(entry.raw), message, "mbox")
         elif entry.message:
             message = open_wrappers(entry.message, self.limits, 0)
             found = Found(found.place, "", message.size, message.modified)

@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from firstin.digests import NO_DIGESTS, Digests, md5, shown_digest
+from firstin.digests import NO_DIGESTS, Digests, digest_whole
 from firstin.ledger.schema import FIELD_COUNT, STAGED
 from firstin.mail.charsets import legible
 from firstin.mail.fields import Normal, Part, is_whole, normalise, plausible
-from firstin.memo import Memo
 from firstin.model import Message, Problem, Tally, problems_text
 
 _NO_FIELDS = (None,) * FIELD_COUNT
 _ROWS_IN_MEMORY = 8192
-_md5s = Memo()
 
 
 class Place(NamedTuple):
@@ -128,10 +126,8 @@ class Rows:
         data = part.attachment.data
         if data is None:
             return NO_DIGESTS._replace(digest=part.digest)
-        shown = None if self._algorithm == "md5" else shown_digest(data, self._algorithm)
-        return Digests(
-            _md5s.of(part.digest, md5, data) if part.digest and part.is_exact else md5(data), part.digest, None, shown
-        )
+        plain, _, _, shown = digest_whole(data, self._algorithm, part.digest if part.is_exact else None)
+        return Digests(plain, part.digest, None, shown)
 
     def _flush(self) -> None:
         if self._rows:
