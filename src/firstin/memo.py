@@ -13,7 +13,7 @@ from blake3 import blake3
 
 T = TypeVar("T")
 
-TABLE_SIZE = 32 << 20
+TABLE_SIZE = 16 << 20
 _SLOT, _PROOF = 64, 31  # the proof, the result's length, and a result of up to 32 bytes
 
 _table = mmap(-1, TABLE_SIZE)  # this process's own, which takes memory only as it fills

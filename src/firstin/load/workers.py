@@ -49,7 +49,7 @@ class Workers:
 
 
 class LocalWorkers(Workers):
-    """Forks where that is safe. Else fresh interpreters, which unlike multiprocessing's do not run the caller's script."""
+    """Forks where that is safe, else fresh interpreters. Neither imports the caller's script again."""
 
     def __init__(self, count: int = 0) -> None:
         from loky import cpu_count

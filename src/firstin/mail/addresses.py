@@ -21,7 +21,7 @@ _CACHED_LENGTH = 2000
 
 
 def parse_people(value: str, is_sender: bool = False) -> list[Person]:
-    people = [person for mailbox in _MAILBOX.findall(value) for person in _parse_mailbox(mailbox)]
+    people = [person for mailbox in _MAILBOX.findall(value) for person in _parse_mailbox(mailbox.lstrip(" \t\r\n"))]
     if is_sender and len(people) > 1 and all(people[-1]) and not any(address for _, address in people[:-1]):
         # "Adler, Ann <ann@corp.example>" without its quotes. Among recipients, "Adler" could be somebody else.
         return [(", ".join(name for name, _ in people), people[-1][1])]

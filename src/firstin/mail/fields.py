@@ -56,7 +56,22 @@ class Normal(NamedTuple):
     is_complete: bool  # nothing in it, at any depth, is unread
 
 
-def normalise(message: Message) -> Normal:
+def body_digest(message: Message) -> bytes:
+    """A body that cannot be made out counts as empty, and becomes an error on its message."""
+    texts = message.texts
+    try:
+        if len(texts) != 1 or texts[0].kind == "plain":  # which is about as quick to work out as to look up
+            return _digest_of_body(texts)
+        kind, data, charset = texts[0]
+        return once(blake3(data).digest() + encode(f"body {kind} {charset}"), _digest_of_body, texts)
+    except Exception as error:
+        message.problems.append(problem_of(error))
+        return _digest_of_body([])
+
+
+def normalise(message: Message, body: bytes | None = None) -> Normal:
+    """`body` is the message's `body_digest`, if that has been worked out."""
+    body = body or body_digest(message)
     headers = message.parsed_headers if message.parsed_headers is not None else parse_headers(message.headers)
     sender, to = _role(message, headers, "from"), _role(message, headers, "to")
     cc, bcc = _role(message, headers, "cc"), _role(message, headers, "bcc")
@@ -69,11 +84,6 @@ def normalise(message: Message) -> Normal:
     sent = plausible(message.sent if sent is None else sent) if is_email else None
     received = parse_date(headers["received"].rpartition(";")[2]) if "received" in headers else None
     parts = [_part(attachment) for attachment in message.attachments]
-    try:
-        body = _body_digest(message.texts)
-    except Exception as error:
-        body = _digest_of_body([])
-        message.problems.append(problem_of(error))
     fields = Fields(
         subject and legible(subject),
         sender[1],
@@ -116,13 +126,6 @@ def _role(message: Message, headers: dict[str, str], role: str) -> tuple[str, st
         return written
     people = list(dict.fromkeys([*stored, *parse_people(headers.get(role, ""))]))
     return people_key(people), people_text(people)
-
-
-def _body_digest(texts: list[Text]) -> bytes:
-    if len(texts) != 1 or texts[0].kind == "plain":  # which is about as quick to work out as to look up
-        return _digest_of_body(texts)
-    kind, data, charset = texts[0]
-    return once(blake3(data).digest() + encode(f"body {kind} {charset}"), _digest_of_body, texts)
 
 
 def _digest_of_body(texts: list[Text]) -> bytes:

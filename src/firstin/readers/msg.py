@@ -1,9 +1,9 @@
 """Outlook's single-message files ([MS-OXMSG])."""
 
-import re
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from struct import iter_unpack, unpack_from
+from struct import Struct, unpack_from
 from typing import IO
 
 from firstin.errors import Unreadable
@@ -18,7 +18,9 @@ from firstin.readers.mapi.properties import Item, damaged
 _MESSAGE_CLASS_ID = bytes.fromhex("0b0d020000000000c000000000000046")
 _PROPERTIES, _NAME_MAP, _VALUE = "__properties_version1.0", "__nameid_version1.0", "__substg1.0_"
 _RECIPIENT, _ATTACHMENT = "__recip_version1.0_", "__attach_version1.0_"
+_NAME_STREAMS = {tag: f"{_VALUE}{tag:04X}{tags.BINARY:04X}" for tag in (GUIDS, ENTRIES, STRINGS)}
 _IN_LIST = frozenset(tags.WIDTHS) - {tags.GUID}  # types whose value is in that list, and not in a stream
+_LISTED = Struct("<HH4x8s").iter_unpack  # 2.4.2: type, id, and the value or its size
 
 
 def read_msg(data: bytes, limits: Limits, depth: int = 0) -> Message:
@@ -79,12 +81,13 @@ class _Window:
 
 
 @lru_cache(maxsize=4096)
-def _tag_of(name: str) -> tuple[int, int] | None:
-    """The id and type in the name of a stream that holds a value."""
+def _indexed(name: str) -> tuple[int, tuple[int, str]] | None:
+    """The index's entry for a stream that holds a value, whose name has its id and type."""
     try:
-        return divmod(int(name[12:], 16), 0x10000) if len(name) == 20 and name.startswith(_VALUE) else None
+        tag, kind = divmod(int(name[12:], 16), 0x10000)
     except ValueError:
         return None
+    return (tag, (kind, name)) if len(name) == 20 and name.startswith(_VALUE) else None
 
 
 class _File(Compound):
@@ -98,21 +101,23 @@ class _File(Compound):
         """Each file has a map of its own, which is not worth reading through for one number."""
         if not isinstance(name[1], int):
             return self.names.get(name)
-        entries = self._name_stream(ENTRIES)
-        found = re.finditer(re.escape(name[1].to_bytes(4, "little")), entries)
-        likely = b"".join(entries[one.start() : one.start() + 8] for one in found if not one.start() % 8)
-        return read_names(self._name_stream(GUIDS), likely, b"").get(name) if likely else None
+        entries, number = self._name_stream(ENTRIES), name[1].to_bytes(4, "little")
+        likely, at = [], -1
+        while (at := entries.find(number, at + 1)) >= 0:
+            if not at % 8:
+                likely.append(entries[at : at + 8])
+        return read_names(self._name_stream(GUIDS), b"".join(likely), b"").get(name) if likely else None
 
     def _name_stream(self, tag: int) -> bytes:
         storage = self.children(0).get(_NAME_MAP)
-        stream = None if storage is None else self.children(storage).get(f"{_VALUE}{tag:04X}{tags.BINARY:04X}")
+        stream = None if storage is None else self.children(storage).get(_NAME_STREAMS[tag])
         return b"" if stream is None else self.read(stream)
 
 
 class _Storage(Item):
     """A value is found by its eight bytes in the list of properties, or by the name of its stream."""
 
-    def __init__(self, file: _File, storage: int, is_message: bool) -> None:
+    def __init__(self, file: _File, storage: int, is_message: bool = False) -> None:
         self._file, self._children = file, file.children(storage)
         if _PROPERTIES not in self._children:
             raise damaged("a list of properties is missing")
@@ -123,11 +128,10 @@ class _Storage(Item):
         if len(listed) < header_size:
             raise damaged("a list of properties is cut")
         self._header = listed[:header_size]
-        rows = listed[header_size : len(listed) - (len(listed) - header_size) % 16]
-        self.index = index = {tag: (kind, value) for kind, tag, value in iter_unpack("<HH4x8s", rows)}
-        for name in self._children:  # some writers leave streams out of the list
-            if found := _tag_of(name):
-                index[found[0]] = found[1], name
+        self.index = index = {}
+        for kind, tag, value in _LISTED(listed[header_size : len(listed) - (len(listed) - header_size) % 16]):
+            index[tag] = kind, value
+        index.update(filter(None, map(_indexed, self._children)))  # some writers leave streams out of the list
 
     def value(self, tag: int) -> bytes:
         kind, where = self.index[tag]
@@ -163,10 +167,9 @@ class _Storage(Item):
         return object_of_storage(self._file, self._object())
 
     def _parts(self, prefix: str, count_at: int) -> list[Callable[[], Item]]:
-        found = sorted(name for name in self._children if name.startswith(prefix))
-        parts: list[Callable[[], Item]] = [
-            partial(_Storage, self._file, self._children[name], is_message=False) for name in found
-        ]
+        names = sorted(self._children)
+        found = names[bisect_left(names, prefix) : bisect_left(names, f"{prefix[:-1]}`")]  # "`" follows "_"
+        parts: list[Callable[[], Item]] = [partial(_Storage, self._file, self._children[name]) for name in found]
         if unpack_from("<I", self._header, count_at)[0] > len(found):
             parts.append(_missing)
         return parts

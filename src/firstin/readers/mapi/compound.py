@@ -3,8 +3,11 @@
 libolecf's binding does not give a storage's class id, which is part of an OLE object's content.
 """
 
+from array import array
+from collections.abc import Sequence
 from functools import lru_cache
-from struct import Struct, unpack, unpack_from
+from itertools import starmap
+from struct import Struct, pack, unpack_from
 from typing import Protocol
 
 from firstin.errors import Unreadable
@@ -15,6 +18,10 @@ ENTRY = Struct("<64sHBBIII16s20xIQ")  # 2.6.1
 LAST_SECTOR, LIST_SECTOR, TABLE_SECTOR, END, FREE = 0xFFFFFFFA, 0xFFFFFFFC, 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
 STORAGE, STREAM, ROOT = 1, 2, 5
 MINI_SECTOR, MINI_CUTOFF, IN_HEADER = 64, 4096, 109
+# The parts of an entry that are asked for most, and their places in it, counted in 32-bit words.
+_NAME, _KIND = Struct("<66s62x"), 66
+_LEFT, _RIGHT, _CHILD, _START, _SIZE, _WORDS = 17, 18, 19, 29, 30, ENTRY.size // 4
+_IN_ORDER = pack("<4096I", *range(1, 4097))  # how a table begins in which each sector leads to the next
 
 
 class Sliceable(Protocol):
@@ -36,76 +43,81 @@ class Compound:
             raise Unreadable("damaged", "the compound file has an unknown sector size")
         self._data, self._unit = data, 1 << shift
         self._sectors = (len(data) - 1) >> shift
-        self._size_mask = 0xFFFFFFFF if shift == 9 else (1 << 64) - 1  # old writers left the upper half unset
         # Streams may share sectors only in a damaged file, which must not be read without end.
         self._allowance = 4 * len(data) + (1 << 20)
-        self._table = _numbers(self._whole_sectors(self._table_sectors(head, tables, more)))
-        self._entries = list(ENTRY.iter_unpack(self._whole_sectors(self._chain(directory))))
-        if not self._entries or self._entries[0][2] != ROOT:
+        self._table = self._whole_sectors(self._table_sectors(head, tables, more))
+        self._directory = entries = self._whole_sectors(self._chain(directory))
+        self._kinds, words = entries[_KIND :: ENTRY.size], _numbers(entries)
+        if not entries or self._kinds[0] != ROOT:
             raise Unreadable("damaged", "the compound file has no root")
+        self._names = list(starmap(_name, _NAME.iter_unpack(entries)))
+        self._lefts, self._rights = words[_LEFT::_WORDS].tolist(), words[_RIGHT::_WORDS].tolist()
+        self._tops, self._starts = words[_CHILD::_WORDS], words[_START::_WORDS]
+        # With small sectors, old writers left the upper half of a size unset.
+        self._sizes = words[_SIZE::_WORDS] if shift == 9 else memoryview(entries).cast("Q")[_SIZE // 2 :: _WORDS // 2]
         self._placed = {0}
         self._children: dict[int, dict[str, int]] = {}
-        self._mini: tuple[bytes, tuple[int, ...]] | None = None
+        self._mini: tuple[bytes, bytes] | None = None
 
     def is_cut(self) -> bool:
         """Whether a chain leads past the end of the file."""
-        last = self._sectors
-        if self._table[last : last + 1] in ((), (FREE,)):
+        last, table = self._sectors, _numbers(self._table)
+        if last >= len(table) or table[last] == FREE:
             return False
-        return any(last <= following <= LAST_SECTOR for following in self._table[:last])
+        return any(last <= following <= LAST_SECTOR for following in table[:last])
 
     def children(self, storage: int) -> dict[str, int]:
         if storage in self._children:
             return self._children[storage]
-        entries, placed, found = self._entries, self._placed, {}
-        waiting = [entries[storage][6]]
+        lefts, rights, names, placed, found = self._lefts, self._rights, self._names, self._placed, {}
+        waiting, count = [] if self._tops[storage] == FREE else [self._tops[storage]], len(names)
         for number in waiting:
-            if number == FREE:
-                continue
-            if number >= len(entries) or number in placed:
+            if number >= count or number in placed:
                 raise Unreadable("damaged", "the compound file's directory is broken")
             placed.add(number)
-            entry = entries[number]
-            found[_name(entry[0], entry[1])] = number
-            waiting += entry[4:6]
+            found[names[number]] = number
+            if lefts[number] != FREE:
+                waiting.append(lefts[number])
+            if rights[number] != FREE:
+                waiting.append(rights[number])
         self._children[storage] = found
         return found
 
     def is_storage(self, number: int) -> bool:
-        return bool(self._entries[number][2] == STORAGE)
+        return self._kinds[number] == STORAGE
 
     def class_id(self, storage: int) -> bytes:
-        return bytes(self._entries[storage][7])
+        return bytes(ENTRY.unpack_from(self._directory, storage * ENTRY.size)[7])
 
     def read(self, stream: int) -> bytes:
-        entry = self._entries[stream]
-        start, size = entry[8], entry[9] & self._size_mask
-        if entry[2] != STREAM:
+        start, size = self._starts[stream], self._sizes[stream]
+        if self._kinds[stream] != STREAM:
             raise Unreadable("damaged", "a stream of the compound file is missing")
         if size >= MINI_CUTOFF:
             return self._gather(self._data, self._table, self._unit, 1, start, size)
         if not size:
             return b""
         mini, table = self._mini or self._read_mini()
+        if size <= MINI_SECTOR and len(content := mini[start * MINI_SECTOR : start * MINI_SECTOR + size]) == size:
+            return content  # most values, for which there is no chain to follow
         return self._gather(mini, table, MINI_SECTOR, 0, start, size)
 
-    def _read_mini(self) -> tuple[bytes, tuple[int, ...]]:
-        start, size = self._entries[0][8:]
-        mini = self._gather(self._data, self._table, self._unit, 1, start, size & self._size_mask)
-        self._mini = mini, _numbers(self._whole_sectors(self._chain(self._mini_start)))
+    def _read_mini(self) -> tuple[bytes, bytes]:
+        mini = self._gather(self._data, self._table, self._unit, 1, self._starts[0], self._sizes[0])
+        self._mini = mini, self._whole_sectors(self._chain(self._mini_start))
         return self._mini
 
-    def _gather(self, data: Sliceable, table: tuple[int, ...], unit: int, skip: int, start: int, size: int) -> bytes:
+    def _gather(self, data: Sliceable, table: bytes, unit: int, skip: int, start: int, size: int) -> bytes:
         if size > len(data):
             raise _cut()
         self._allowance -= size
         if self._allowance < 0:
             raise Unreadable("damaged", "the streams of the compound file overlap")
         count = -(-size // unit)
-        if count == 1 or table[start : start + count - 1] == tuple(range(start + 1, start + count)):
+        if count <= 1 or (start < LAST_SECTOR and table.startswith(_in_order(start, count), 4 * start)):
             content = data[(start + skip) * unit : (start + skip) * unit + size]
         else:
-            chain = _follow(table, start, count)
+            chain = _follow(_numbers(table), start, count)
             if len(chain) < count:
                 raise Unreadable("damaged", "a stream of the compound file ends early")
             content = b"".join([data[(sector + skip) * unit : (sector + skip + 1) * unit] for sector in chain])[:size]
@@ -114,7 +126,7 @@ class Compound:
         return content
 
     def _chain(self, start: int) -> list[int]:
-        return _follow(self._table, start, self._sectors + 1)
+        return _follow(_numbers(self._table), start, self._sectors + 1)
 
     def _whole_sectors(self, sectors: list[int]) -> bytes:
         data, unit = self._data, self._unit
@@ -134,16 +146,24 @@ class Compound:
 
 
 @lru_cache(maxsize=4096)  # MSG files use the same few names again and again
-def _name(written: bytes, size: int) -> str:
-    return written[: size - 2].decode("utf-16-le", "backslashreplace")
+def _name(written: bytes) -> str:
+    size = int.from_bytes(written[64:], "little")
+    return written[:64][: size - 2].decode("utf-16-le", "backslashreplace")
 
 
-def _follow(table: tuple[int, ...], sector: int, most: int) -> list[int]:
-    chain = []
+def _in_order(start: int, count: int) -> bytes:
+    """The links of a chain whose sectors lie one after the other."""
+    if 4 * (start + count) <= len(_IN_ORDER):
+        return _IN_ORDER[4 * start : 4 * (start + count - 1)]
+    return array("I", range(start + 1, min(start + count, FREE + 1))).tobytes()
+
+
+def _follow(table: Sequence[int], sector: int, most: int) -> list[int]:
+    chain, length = [], len(table)
     for _ in range(most):
         if sector > LAST_SECTOR:
             break
-        if sector >= len(table):
+        if sector >= length:
             raise Unreadable("damaged", "a chain of sectors leaves the compound file")
         chain.append(sector)
         sector = table[sector]
@@ -152,8 +172,8 @@ def _follow(table: tuple[int, ...], sector: int, most: int) -> list[int]:
     return chain
 
 
-def _numbers(data: bytes) -> tuple[int, ...]:
-    return unpack(f"<{len(data) // 4}I", data)
+def _numbers(data: bytes) -> "memoryview[int]":
+    return memoryview(data).cast("I")  # little-endian, as is every machine that DuckDB runs on
 
 
 def _cut() -> Unreadable:
