@@ -70,7 +70,10 @@ class Ledger:
     def _write(self, name: str, table: str, rows: pa.Table, revises: bool) -> Segment:
         sink = pa.BufferOutputStream()
         ids = [column for column in rows.column_names if column.endswith("_id") and column != "message_id"]
-        pq.write_table(rows, sink, compression="snappy", use_dictionary=_REPEATING, write_statistics=ids)
+        group = max(2048, -(-len(rows) // 4))  # DuckDB gives each row group to one thread
+        pq.write_table(
+            rows, sink, group, compression="snappy", use_dictionary=_REPEATING, write_statistics=[*ids, "state"]
+        )
         data = sink.getvalue().to_pybytes()
         self.folder.write(self.folder.ledger / name, data)
         self._checked.add(name)

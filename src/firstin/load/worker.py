@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE
 from firstin.errors import FirstinError, Unreadable
@@ -58,6 +58,13 @@ class Batch:
     must_be_unchanged: bool = False  # since the scan, and not only while it is read
     may_be_gone: bool = False  # the user has accepted that the source is not coming back
     opens_containers: bool = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain tuples are pickled many times as fast as named ones."""
+        return {**vars(self), "tasks": list(map(tuple, self.tasks))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, tasks=list(map(Task._make, state["tasks"])))
 
 
 def read_batch(batch: Batch) -> bytes:

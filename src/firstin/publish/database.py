@@ -17,7 +17,7 @@ from firstin.publish.catalog import CHECKS, HELPERS, RANGED_BY, STORED, TABLES, 
 from firstin.query import attach, quoted
 
 _RANGE = 4 * 122_880  # a whole number of DuckDB's row groups
-_WORTH_COMPRESSING = 50_000  # items
+_WORTH_COMPRESSING = 20_000  # items
 
 
 class ChecksFailed(FirstinError):
@@ -55,7 +55,7 @@ def publish(ledger: Ledger) -> bool:
             _build(connection, manifest.last_ids.get("item", 0))
             if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
                 raise ChecksFailed(broken)
-        connection.execute("use memory; detach built")
+        connection.execute("checkpoint built; use memory; detach built")  # with no log, this is what writes it
     try:
         Path(f"{folder.database}.wal").unlink(missing_ok=True)  # another file's log would make this one unopenable
         folder.put_in_place(draft, folder.database)
