@@ -100,7 +100,7 @@ def _read_again(connection: Connection, ledger: Ledger, workers: Workers) -> Non
         to_read = "from looked_for where is_found and hash_mode = ? order by file_id"
         files = connection.sql(to_read, params=[mode]).to_arrow_table().combine_chunks()
         plan = _Rereading(ledger, files, [], replace(ledger.settings, hash=mode, algorithm="md5"))
-        plan.connection, plan.cuts = connection, list(cut_batches(plan, len(files)))
+        plan.connection, plan.cuts = connection, list(cut_batches(plan, len(files), workers.count))
         read_plan(plan, workers, may_be_gone=True)
         plan.flush()
 

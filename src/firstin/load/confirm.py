@@ -34,7 +34,7 @@ def confirm(load: Plan, workers: Workers) -> Counter[str]:
         if not len(files):
             return Counter()
         plan = Plan(ledger, files, [], replace(load.settings, hash="full"), "confirm", must_be_unchanged=True)
-        plan.cuts = list(cut_batches(plan, len(files), splits=False))
+        plan.cuts = list(cut_batches(plan, len(files), workers.count, splits=False))
         read_plan(plan, workers, may_be_gone=True)
         read = pa.concat_tables(result.sound_items() for _, result in plan.results())
         read = read.filter((pc.field("kind") == "file") & pc.field("location").is_null() & (pc.field("depth") == 0))

@@ -66,7 +66,7 @@ def _load(ledger: Ledger, asked: Sequence[Source], workers: Workers, options: Op
             has_new_source |= source.is_new
             source.is_due = source.is_new = False
     if len(look.changes) or has_new_source or (options.rehash and manifest.has_samples):
-        plan = plan_load(ledger, look.changes)
+        plan = plan_load(ledger, look.changes, workers.count)
         plan.has_new_source, plan.confirms_everything = has_new_source, options.rehash
         freeze(plan)
         ledger.commit()

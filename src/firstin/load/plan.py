@@ -22,6 +22,7 @@ from firstin.settings import Settings
 
 BATCH_FILES = 1000
 BATCH_BYTES = 32 << 20
+_LEAST_BATCH_BYTES = 2 << 20
 _COST_OF_A_FILE = 8 << 10  # opening one takes about as long as reading this many bytes
 
 
@@ -79,7 +80,7 @@ class Plan:
         return self.ledger.folder.pending / f"{self.prefix}-{__version__}-{number:07}.batch"
 
 
-def plan_load(ledger: Ledger, changes: pa.Table) -> Plan:
+def plan_load(ledger: Ledger, changes: pa.Table, workers: int) -> Plan:
     is_new = changes["file_id"].is_null()
     first_id = ledger.manifest.take_ids("file", pc.sum(is_new).as_py() or 0)
     new_ids = pc.cumulative_sum(is_new.cast(pa.int64()), start=first_id - 1)
@@ -90,21 +91,26 @@ def plan_load(ledger: Ledger, changes: pa.Table) -> Plan:
     plan = Plan(
         ledger, pa.concat_tables([tasks, changes.filter(pc.invert(to_read))]).combine_chunks(), [], ledger.settings
     )
-    plan.cuts = list(cut_batches(plan, len(tasks)))
+    plan.cuts = list(cut_batches(plan, len(tasks), workers))
     return plan
 
 
-def cut_batches(plan: Plan, count: int, splits: bool = True) -> Iterator[Cut]:
-    """Runs of small files from one source; a large file alone; a large container in pieces."""
+def cut_batches(plan: Plan, count: int, workers: int, splits: bool = True) -> Iterator[Cut]:
+    """Runs of small files from one source; a large file alone; a large container in pieces.
+
+    Toward the end the runs get shorter, so that the workers finish together.
+    """
     files = plan.files.slice(0, count)
     first = weight = 0
     sources, sizes = files["source_id"].to_pylist(), files["size"].to_pylist()
+    left, most = sum(sizes) + count * _COST_OF_A_FILE, 0
     for row, size in enumerate(sizes):
-        if row > first and (
-            weight + size > BATCH_BYTES or row - first == BATCH_FILES or sources[row] != sources[first]
-        ):
+        if row > first and (weight + size > most or row - first == BATCH_FILES or sources[row] != sources[first]):
             yield Cut(first, row - first, weight)
             first, weight = row, 0
+        if row == first:
+            most = min(BATCH_BYTES, max(_LEAST_BATCH_BYTES, left // (2 * workers)))
+        left -= size + _COST_OF_A_FILE
         if size > BATCH_BYTES and splits and (pieces := _pieces(plan, row)):
             yield from (Cut(row, 1, size // len(pieces), piece) for piece in pieces)
             yield Cut(row, 1, size if plan.settings.hash == "full" else 0, pieces[0]._replace(span=None))

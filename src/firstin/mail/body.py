@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterable
 from unicodedata import normalize
 
+from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser
+
 from firstin.mail.charsets import decode, encode, to_utf8
 from firstin.model import Text
 
@@ -56,8 +58,6 @@ def _visible(text: Text) -> bytes:
 
 def _html_text(source: bytes, has_gaps: bool = False) -> bytes:
     """The text, then the targets of links and images. A `cid:` names a part, which counts as an attachment."""
-    from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser
-
     page = LexborHTMLParser(source)
     page.strip_tags(["style"])
     root = page.root
