@@ -30,6 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports and rows make many objects, and few cycles
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own starts by clearing tens of megabytes
     call = build_parser().parse_args(arguments)
     try:
         status: int = call.handler(call)

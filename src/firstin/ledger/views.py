@@ -45,7 +45,7 @@ def connect(ledger: Ledger, tables: tuple[str, ...] = tuple(TABLES)) -> Iterator
     config = {**OFFLINE, "memory_limit": f"{ledger.settings.memory_mb}MB", "temp_directory": str(spill)}
     try:
         with duckdb.connect(config=dict(config)) as connection:
-            connection.execute(f"set enable_progress_bar = false; {_EACH_ONCE}")
+            connection.execute(f"set enable_progress_bar = false; set parquet_metadata_cache = true; {_EACH_ONCE}")
             show_ledger(connection, ledger, tables=tables)
             yield connection
     except duckdb.InterruptException:
