@@ -26,6 +26,19 @@ def compare_decisions(connection: Connection, ledger: Ledger, after: Manifest | 
     return counts[0]
 
 
+def copies_a_missing_family(ledger: Ledger) -> bool:
+    """Whether the draft's new items do: such a copy ranks before the family that is missing."""
+    if not any(segment.table == "items" and segment.revises for segment in ledger.manifest.segments):
+        return False
+    with connect(ledger, ("items",)) as connection:
+        show_steps(connection, "keyed_items")
+        select = """
+            from (select match_key from keyed_items where item_id > ?)
+            semi join (select match_key from keyed_items where state = 'missing') using (match_key)
+        """
+        return connection.execute(f"{select} limit 1", [ledger.committed.last_ids["item"]]).fetchone() is not None
+
+
 def record_change(ledger: Ledger, event: str, detail: str | None = None, **counts: int) -> dict[str, int]:
     """Record an event that can alter decisions, with how many it altered and each promotion that it caused."""
     with connect(ledger, ()) as connection:

@@ -22,6 +22,7 @@ class Folder:
         self.pending = self.ledger / "pending"  # the unfinished load, if there is one
         self.dagster = self.path / "dagster"
         self.work = self.path / ".work"
+        self.database_digest = self.work / "database.blake3"  # of a large database, as it was published
         self.engine_log = self.work / "engine.log"  # progress and errors under Dagster, which can name evidence
         self.scratch = self.work / "scratch"  # emptied whenever a writer starts or ends
 

@@ -285,3 +285,13 @@ def test_api_raises_a_refusal_after_loading_the_rest(case):
     with pytest.raises(FirstinError, match="gone"):
         case.run()
     assert case.column("select found from matter_summary") == [3]
+
+
+def test_later_copy_of_a_missing_original_is_recorded_as_a_change(case):
+    case.add("Adler", {"memo": "memo", "other": "other"}, watch=True)
+    (case.root / "Adler" / "memo").unlink()
+    case.run()
+    assert case.add("Cole", {"unrelated": "unrelated"})["decisions_changed"] == 0
+    assert case.add("Brandt", {"copy": "memo"})["decisions_changed"] == 1
+    assert case.rows("select item_id, original_id from items where name in ('memo', 'copy')") == [(1, 4), (4, None)]
+    assert case.column("select counts ->> 'became_duplicate' from history")[-2:] == [None, "1"]

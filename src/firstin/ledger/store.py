@@ -81,7 +81,8 @@ class Ledger:
 
     def record(self, event: str, detail: str | None = None, *, alters_tables: bool = True, **counts: Any) -> int:
         """Add an event to the history. The tables are built again exactly when an event has altered them."""
-        self.manifest.take_ids("edition", alters_tables)
+        if alters_tables:  # a count could come up a second time, in a ledger that was restored from a backup
+            self.manifest.last_ids["edition"] = int.from_bytes(os.urandom(6))
         event_id = self.manifest.take_ids("event")
         self.append("history", pa.Table.from_pylist([self.event(event_id, event, detail, counts)], TABLES["history"]))
         return event_id

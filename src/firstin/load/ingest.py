@@ -77,12 +77,14 @@ def _load(ledger: Ledger, asked: Sequence[Source], workers: Workers, options: Op
 def _finish(plan: Plan, workers: Workers, options: Options) -> Counter[str]:
     ledger = plan.ledger
     read_plan(plan, workers, options.accept_changes)
+    from firstin.decisions import copies_a_missing_family, record_change  # DuckDB, which reading has imported by now
+
     counts = seal(plan, load_id=ledger.manifest.last_ids.get("event", 0) + 1)
     counts += confirm(plan, workers) + Counter(files_read=plan.task_count)
     recorded = {name: counts[name] for name in COUNTS if name not in ("files_seen", "decisions_changed")}
-    if counts["items_revised"] and ledger.committed.last_ids.get("item"):
-        from firstin.decisions import record_change
-
+    if ledger.committed.last_ids.get("item") and (
+        counts["items_revised"] or (counts["items_added"] and copies_a_missing_family(ledger))
+    ):
         counts["decisions_changed"] = record_change(ledger, "load", _describe(plan), **recorded)["decisions_changed"]
     elif plan.has_new_source or counts["items_added"] or counts["notes_changed"]:
         ledger.record("load", _describe(plan), alters_tables=True, **recorded)

@@ -1,23 +1,25 @@
 """Building matter.duckdb from the ledger. A reader of the old file is never in the way, and never sees half."""
 
+import hashlib
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
+from blake3 import blake3
 
 from firstin import __version__
-from firstin.decisions import rank
 from firstin.errors import FirstinError
+from firstin.folder import Folder
 from firstin.ledger import schema
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import Connection, connect, sql_text
-from firstin.progress import Progress
-from firstin.publish.catalog import CHECKS, HELPERS, RANGED_BY, STORED, TABLES, VIEWS, column_comments, description
+from firstin.publish import tables
+from firstin.publish.catalog import CHECKS, TABLES
+from firstin.publish.extension import extend, extensible_after
 from firstin.query import attach, quoted
 
-_RANGE = 4 * 122_880  # a whole number of DuckDB's row groups
 _WORTH_COMPRESSING = 20_000  # items
+_WORTH_EXTENDING = 100_000
 
 
 class ChecksFailed(FirstinError):
@@ -38,24 +40,52 @@ def publish(ledger: Ledger) -> bool:
     published, last_event = _published(folder.database)
     if (published, last_event) == (edition, manifest.last_ids.get("event")):
         return False
-    draft = folder.scratch / folder.database.name
-    if is_current := published == edition:  # all but the history, as after an export
-        shutil.copyfile(folder.database, draft)
+    draft, last_id = folder.scratch / folder.database.name, manifest.last_ids.get("item", 0)
+    is_current = published == edition  # all but the history, as after an export
+    is_ours = published is not None and last_id >= _WORTH_EXTENDING and _is_as_written(folder)
     with connect(ledger, ("history",) if is_current else tuple(schema.TABLES)) as connection:
         connection.execute("set variable edition = ?", [edition])
         connection.execute("set variable version = ?", [__version__])
-        # With a later storage version, DuckDB 1.x could not open the file. A draft needs no log, and one sync.
-        options = "storage_version 'v1.0.0', recovery_mode 'no_wal_writes'"
-        connection.execute(f"set fsync_mode = 'none'; attach {quoted(str(draft))} as built ({options}); use built")
-        if manifest.last_ids.get("item", 0) < _WORTH_COMPRESSING:
-            connection.execute("set force_compression = 'uncompressed'")
+        after = None
+        if is_ours and not is_current:
+            connection.execute(f"attach {quoted(str(folder.database))} as published (read_only, type duckdb)")
+            after = extensible_after(connection, ledger)
+            connection.execute("detach published")
+        if is_current or after:
+            shutil.copyfile(folder.database, draft)
+        _attach_draft(connection, draft, last_id)
         if is_current:
-            connection.execute(f"insert into history from ({sql_text('history')}) anti join history using (event_id)")
+            connection.execute(f"delete from history; insert into history {sql_text('history')}")
         else:
-            _build(connection, manifest.last_ids.get("item", 0))
+            _build(connection, ledger, after)
             if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
                 raise ChecksFailed(broken)
         connection.execute("checkpoint built; use memory; detach built")  # with no log, this is what writes it
+    if last_id >= _WORTH_EXTENDING and (is_ours or not is_current):
+        folder.write(folder.database_digest, _digest(draft))
+    _put_in_place(draft, folder)
+    return True
+
+
+def _attach_draft(connection: Connection, draft: Path, last_id: int) -> None:
+    # With a later storage version, DuckDB 1.x could not open the file. A draft needs no log, and one sync.
+    options = "storage_version 'v1.0.0', recovery_mode 'no_wal_writes'"
+    connection.execute(f"set fsync_mode = 'none'; attach {quoted(str(draft))} as built ({options}); use built")
+    if last_id < _WORTH_COMPRESSING:
+        connection.execute("set force_compression = 'uncompressed'")
+
+
+def _build(connection: Connection, ledger: Ledger, after: int | None) -> None:
+    connection.begin()
+    if after:
+        extend(connection, ledger, after)
+    else:
+        tables.prepare(connection)
+        tables.create(connection, TABLES, ledger.committed.last_ids.get("item", 0))
+    connection.commit()
+
+
+def _put_in_place(draft: Path, folder: Folder) -> None:
     try:
         Path(f"{folder.database}.wal").unlink(missing_ok=True)  # another file's log would make this one unopenable
         folder.put_in_place(draft, folder.database)
@@ -64,40 +94,18 @@ def publish(ledger: Ledger) -> bool:
             f"{folder.database} cannot be replaced, most likely because a program has it open. Nothing was lost: "
             "close that program, and `firstin run` publishes the new tables."
         ) from None
-    return True
 
 
-def _build(connection: Connection, last_id: int) -> None:
-    rank(connection)
-    for name in HELPERS:
-        connection.execute(f"create temp {'table' if name in STORED else 'view'} {name} as {sql_text(name)}")
-    connection.begin()
-    statements = [statement for name in TABLES for statement in _statements(name, last_id)]
-    with Progress("Publishing", len(statements), " steps") as progress:
-        for statement, values in statements:
-            connection.execute(statement, values)
-            progress.advance(1)
-    comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in TABLES]
-    columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
-    for table, column in columns.fetchall():
-        comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
-    connection.execute(";".join(comments))
-    connection.commit()
+def _is_as_written(folder: Folder) -> bool:
+    """Whatever a user or a bad disk has done to the database must not pass into the next one."""
+    if Path(f"{folder.database}.wal").exists() or not folder.database_digest.exists():
+        return False
+    return folder.database_digest.read_bytes() == _digest(folder.database)
 
 
-def _statements(name: str, last_id: int) -> Iterator[tuple[str, list[int]]]:
-    if name not in RANGED_BY:
-        yield f"create {_kind(name)} {name} as {sql_text(name)}", []
-        return
-    select, _, order = sql_text(name).rpartition("order by")
-    for first in range(0, last_id + 1, _RANGE):
-        start = f"insert into {name}" if first else f"create table {name} as"
-        within = f"{RANGED_BY[name]} >= ? and {RANGED_BY[name]} < ?"
-        yield f"{start} from ({select}) where {within} order by {order}", [first, first + _RANGE]
-
-
-def _kind(name: str) -> str:
-    return "view" if name in VIEWS else "table"
+def _digest(database: Path) -> bytes:
+    with database.open("rb") as file:
+        return hashlib.file_digest(file, blake3).digest()
 
 
 def _rows_breaking(connection: Connection, check: str) -> int:

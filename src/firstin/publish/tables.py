@@ -1,0 +1,56 @@
+"""Running the steps of sql/ into the draft of the database."""
+
+from collections.abc import Iterator, Sequence
+
+from firstin.decisions import rank
+from firstin.ledger.views import Connection, sql_text
+from firstin.progress import Progress
+from firstin.publish.catalog import HELPERS, RANGED_BY, STORED, VIEWS, column_comments, description
+from firstin.query import quoted
+
+_RANGE = 4 * 122_880  # a whole number of DuckDB's row groups
+
+
+def prepare(connection: Connection) -> None:
+    """The working steps, over the ledger that the connection shows."""
+    rank(connection)
+    for name in HELPERS:
+        connection.execute(f"create temp {'table' if name in STORED else 'view'} {name} as {sql_text(name)}")
+
+
+def create(connection: Connection, names: Sequence[str], last_id: int) -> None:
+    """These tables, with their comments."""
+    statements = [
+        f"insert into {name} {select}" if number else f"create or replace {_kind(name)} {name} as {select}"
+        for name in names
+        for number, select in enumerate(selects(name, 0, last_id))
+    ]
+    run(connection, statements)
+    comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in names]
+    columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
+    for table, column in columns.fetchall():
+        if table in names:
+            comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
+    connection.execute(";".join(comments))
+
+
+def selects(name: str, first_id: int, last_id: int) -> Iterator[str]:
+    """A table's rows, in one select or by ranges of ids."""
+    if name not in RANGED_BY:
+        yield sql_text(name)
+        return
+    select, _, order = sql_text(name).rpartition("order by")
+    for first in range(first_id, last_id + 1, _RANGE):
+        within = f"{RANGED_BY[name]} >= {first:d} and {RANGED_BY[name]} < {first + _RANGE:d}"
+        yield f"from ({select}) where {within} order by {order}"
+
+
+def run(connection: Connection, statements: Sequence[str]) -> None:
+    with Progress("Publishing", len(statements), " steps") as progress:
+        for statement in statements:
+            connection.execute(statement)
+            progress.advance(1)
+
+
+def _kind(name: str) -> str:
+    return "view" if name in VIEWS else "table"
