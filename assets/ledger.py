@@ -14,7 +14,6 @@ from firstin.assets.metadata import DATA_VERSION, Metadata, column_schema, shape
 from firstin.assets.privacy import note, output_in_log, privately
 from firstin.folder import Folder
 from firstin.ledger import schema
-from firstin.ledger.manifest import Source
 from firstin.ledger.store import Ledger
 from firstin.ledger.views import connect, sql_text
 from firstin.load.call import COUNTS, Options, Outcome
@@ -115,21 +114,16 @@ def _load(context: dg.AssetExecutionContext, folder: Folder, config: LoadConfig,
             with output_in_log(folder, f"Run {context.run.run_id}"):
                 outcome = ingest(ledger, asked, Options())
             intake.record_loaded(folder, stamps)
-        for refusal in outcome.refusals:
+        for refusal in outcome.refusals.values():
             note(folder, f"firstin: {refusal}")
         if outcome.refusals:  # this step will fail and the next will not run, but the other sources must not wait
             publish(ledger)
-        loaded = _describe(ledger, outcome, [_refused(refusal, sources, folder) for refusal in outcome.refusals])
+        refused = [one for one in sources if one.source_id in outcome.refusals]  # named without their paths
+        loaded = _describe(
+            ledger, outcome, [f"source {one.source_id} ({one.custodian}, {one.collection})" for one in refused]
+        )
         partitions.keep_in_step(context.instance, loaded.collections)
     return loaded
-
-
-def _refused(refusal: str, sources: list[Source], folder: Folder) -> str:
-    """The source that a refusal is about, without its path."""
-    for source in sources:
-        if f"{folder.path / source.path} ({source.custodian}, {source.collection})" in refusal:
-            return f"source {source.source_id} ({source.custodian}, {source.collection})"
-    return "a source"
 
 
 def _describe(ledger: Ledger, outcome: Outcome, refused: list[str]) -> _Loaded:

@@ -34,9 +34,10 @@ def column_schema(names: Sequence[str], types: Sequence[object]) -> Metadata:
     return {"dagster/column_schema": dg.TableSchema(columns)}
 
 
-def shape(connection: Connection, name: str) -> Metadata:
+def shape(connection: Connection, name: str, rows: int | None = None) -> Metadata:
     relation = connection.table(name)
-    ((rows,),) = relation.count("*").fetchall()
+    if rows is None:
+        ((rows,),) = relation.count("*").fetchall()
     return {"dagster/row_count": rows} | column_schema(relation.columns, relation.types)
 
 

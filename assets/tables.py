@@ -9,11 +9,11 @@ import dagster as dg
 from firstin.assets.checks import CHECK_SPECS, check_results, sql_block
 from firstin.assets.lineage import STEPS, inputs_of
 from firstin.assets.matter import current_matter, fingerprint, ledger_state, waiting_for_ledger
-from firstin.assets.metadata import DATA_VERSION, Metadata, figures, preview, shape
+from firstin.assets.metadata import Metadata, figures, preview, shape
 from firstin.assets.privacy import privately
 from firstin.folder import Folder
 from firstin.ledger.store import Ledger
-from firstin.ledger.views import connect, sql_text
+from firstin.ledger.views import Connection, connect, show_steps, sql_text
 from firstin.publish.catalog import RANKING, TABLES, description
 from firstin.publish.database import ChecksFailed, publish
 from firstin.query import attach
@@ -23,6 +23,11 @@ SUMMARY = dg.AssetKey("matter_summary")
 STATE = "ledger_state"  # the metadata that says what the tables were built from
 
 _WORKING = [name for name in STEPS if name not in TABLES]
+# Counting the rows of these steps themselves would run the ranking again.
+_COUNTED_IN_TABLES = {
+    "family_ranks": "select families from matter_summary",
+    "group_members": "select coalesce(sum(copies), 0) from duplicate_groups",
+}
 _WITH_FIGURES = ("items", "matter_summary")
 
 
@@ -67,8 +72,8 @@ def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
             return _Published(failure=failure)
         context.log.info("Published the database." if is_rebuilt else "Nothing has changed, so nothing was rebuilt.")
         state = ledger_state(ledger.committed)
-        tables = (not is_rebuilt and _as_last_reported(context.instance, state)) or _working_steps(ledger)
         with attach(folder.database) as connection:
+            tables = _working_steps(ledger, connection)
             tables |= {name: shape(connection, name) | preview(connection, name) for name in TABLES}
             total = totals(connection)
     for name in _WITH_FIGURES:
@@ -77,21 +82,9 @@ def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
     return _Published({name: tables[name] for name in STEPS}, state)
 
 
-def _working_steps(ledger: Ledger) -> dict[str, Metadata]:
+def _working_steps(ledger: Ledger, published: Connection) -> dict[str, Metadata]:
     """These are not in the database, so they are described as views of the ledger."""
+    counted = {name: published.sql(select).fetchall()[0][0] for name, select in _COUNTED_IN_TABLES.items()}
     with connect(ledger) as connection:
-        for name in _WORKING:
-            connection.execute(f"create temp view {name} as {sql_text(name)}")
-        return {name: shape(connection, name) for name in _WORKING}
-
-
-def _as_last_reported(instance: dg.DagsterInstance, state: str) -> dict[str, Metadata]:
-    """The working steps, if Dagster has them in this state: counting their rows would run the ranking again."""
-    tables = {}
-    for name in _WORKING:
-        event = instance.get_latest_materialization_event(dg.AssetKey(name))
-        found = event.asset_materialization if event else None
-        if not found or (found.tags or {}).get(DATA_VERSION) != state:
-            return {}
-        tables[name] = dict(found.metadata)
-    return tables
+        show_steps(connection, *_WORKING)
+        return {name: shape(connection, name, counted.get(name)) for name in _WORKING}

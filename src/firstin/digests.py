@@ -39,6 +39,13 @@ def shown_digest(data: bytes, algorithm: str) -> bytes:
     return hashlib.new(algorithm, data, usedforsecurity=False).digest()
 
 
+def strong_digest(chunks: Iterable[bytes]) -> bytes:
+    strong = blake3()
+    for chunk in chunks:
+        strong.update(chunk)
+    return strong.digest()
+
+
 def digest_whole(data: bytes, algorithm: str = "md5", digest: bytes | None = None) -> Digests:
     """Without a sample, for mail and attachments, which are read in full in every mode. `digest` is the BLAKE3."""
     digest = digest or blake3(data).digest()
@@ -84,10 +91,7 @@ def digest_file(
     """Of a file larger than its sample. It is read twice only if it has another's size and sample, yet is no copy."""
     start = _key(f"{algorithm} start of {size}", blake3(head[:BLOCK]).digest())
     if (sample := recall(start)) and sample == blake3(_sample(head, stream, size)).digest():
-        strong = blake3()
-        for chunk in chunks():
-            strong.update(chunk)
-        digest = strong.digest()
+        digest = strong_digest(chunks())
         if (plain := recall(_key("md5", digest))) and (shown := recall(_key(algorithm, digest))):
             return Digests(plain, digest, sample, None if algorithm == "md5" else shown)
     digests = digest_chunks(chunks(), size, algorithm)

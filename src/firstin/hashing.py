@@ -70,7 +70,7 @@ def hash_table(paths: Iterable[str | os.PathLike[str]], recipe: str | None, algo
                 tasks.append(Task(number, path, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
             else:
                 failures[number] = Problem("error", "not a regular file")
-    read = read_result(Batch(b"", tasks, settings, may_be_gone=True, opens_containers=False))
+    read = read_result(Batch(b"", tasks, settings, may_be_gone=True, opens="mail"))
     failed = Rows(settings.algorithm)
     for number, problem in (failures | read.failures).items():
         failed.add_file(found_of(Task(number, b"", 0, 0, 0)), NO_DIGESTS, problem, status="failed")

@@ -212,5 +212,5 @@ def _counts(outcome: "Outcome") -> "pl.DataFrame":
     from firstin.load.call import COUNTS
 
     if outcome.refusals:
-        raise FirstinError("\n".join(outcome.refusals))
+        raise FirstinError("\n".join(outcome.refusals.values()))
     return _frame([{name: outcome.counts[name] for name in COUNTS} | {"seconds": outcome.seconds}])

@@ -9,11 +9,17 @@ if TYPE_CHECKING:
 
 # Evidence must not steer the terminal, break a line, or reorder the text around it.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+FORMULA = r"[\t\r]|\s*[=+@-]"  # how one starts. A spreadsheet runs it from a CSV, even inside quotes.
+_STARTS_AS_FORMULA = re.compile(FORMULA, re.ASCII)
 _NUMBERS = re.compile(r"u?(tiny|small|big|huge)?int(eger)?|float|double|decimal")
 
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def without_formula(text: str) -> str:
+    return f"'{text}" if _STARTS_AS_FORMULA.match(text) else text
 
 
 def table_text(header: Sequence[str], rows: Sequence[Sequence[Any]], right: Sequence[bool] | None = None) -> str:
@@ -49,16 +55,22 @@ def write_rows(relation: "DuckDBPyRelation", format: str, out: IO[str]) -> None:
             out.write(f"{',' if number else ''}\n{text}")
         out.write("\n]\n")
         return
-    as_text = relation.project(", ".join(f"#{number}::varchar" for number in range(1, len(relation.columns) + 1)))
+    is_number = [bool(_NUMBERS.fullmatch(kind.id)) for kind in relation.types]
+    as_text = relation.project(", ".join(f"#{number}::varchar" for number in range(1, len(is_number) + 1)))
     if format == "csv":
         import csv
 
         writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(relation.columns)
-        writer.writerows(as_text.iter_rows())
+        writer.writerow(map(without_formula, relation.columns))
+        for row in as_text.iter_rows():
+            writer.writerow(
+                [
+                    without_formula(text) if text and not plain else text
+                    for text, plain in zip(row, is_number, strict=True)
+                ]
+            )
     else:
-        right = [bool(_NUMBERS.fullmatch(kind.id)) for kind in relation.types]
-        print(table_text(relation.columns, as_text.fetchall(), right), file=out)
+        print(table_text(relation.columns, as_text.fetchall(), is_number), file=out)
 
 
 def size_text(size: float) -> str:

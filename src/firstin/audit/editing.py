@@ -44,7 +44,7 @@ def finish_pending_load(ledger: Ledger) -> None:
             raise FirstinError(
                 f"an interrupted load must be finished first, and could not be: {error} Then repeat this command."
             ) from None
-        for refusal in outcome.refusals:
+        for refusal in outcome.refusals.values():
             say(f"firstin: {refusal}")
 
 

@@ -17,6 +17,7 @@ from firstin.load.scan import UNLISTED, scan
 from firstin.load.workers import Workers, choose_workers
 from firstin.output import table_text
 from firstin.progress import Progress, say
+from firstin.readers.dispatch import Opens
 from firstin.readers.rows import Rows
 
 FINDINGS = pa.schema(
@@ -47,6 +48,7 @@ def verify(folder: Folder, wait: float | None, workers: int | None) -> Verificat
         if ledger.manifest.has_pending_load:
             say("A load was interrupted. What it read is not in the ledger yet, and is not checked.")
         try:
+            pool.warm_up()
             with connect(ledger, ("items", "files", "containers")) as connection:
                 _look(connection, ledger)
                 _read_again(connection, ledger, pool)
@@ -93,16 +95,30 @@ def _look(connection: Connection, ledger: Ledger) -> None:
 
 
 def _read_again(connection: Connection, ledger: Ledger, workers: Workers) -> None:
-    """Leave the tables `read_again` and `failures`. Each file is read as deeply as it was when it was loaded."""
+    """Leave the tables `read_again` and `failures`.
+
+    A digest of its bytes shows most files to be intact. The others are read as deeply as they were at their load.
+    """
     connection.execute("create temp table read_again as from recorded limit 0")
     connection.execute("create temp table failures (file_id bigint, cause varchar)")
+    _read_files(connection, ledger, workers, "full", "nothing")
+    connection.execute("""
+        delete from failures;
+        create or replace temp table read_again as
+            from read_again semi join (from recorded where locator is null) using (file_id, seal)
+    """)
     for mode in ("full", "partial"):
-        to_read = "from looked_for where is_found and hash_mode = ? order by file_id"
-        files = connection.sql(to_read, params=[mode]).to_arrow_table().combine_chunks()
-        plan = _Rereading(ledger, files, [], replace(ledger.settings, hash=mode, algorithm="md5"))
-        plan.connection, plan.cuts = connection, list(cut_batches(plan, len(files), workers.count))
-        read_plan(plan, workers, may_be_gone=True)
-        plan.flush()
+        _read_files(connection, ledger, workers, mode, "containers")
+
+
+def _read_files(connection: Connection, ledger: Ledger, workers: Workers, mode: str, opens: Opens) -> None:
+    to_read = "from looked_for anti join read_again using (file_id) where is_found and hash_mode = ? order by file_id"
+    files = connection.sql(to_read, params=[mode]).to_arrow_table().combine_chunks()
+    plan = _Rereading(ledger, files, [], replace(ledger.settings, hash=mode, algorithm="md5"), opens=opens)
+    plan.connection = connection
+    plan.cuts = list(cut_batches(plan, len(files), workers.count, splits=opens == "containers"))
+    read_plan(plan, workers, may_be_gone=True)
+    plan.flush()
 
 
 @dataclass

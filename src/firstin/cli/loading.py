@@ -146,6 +146,6 @@ def _finish(folder: "Folder", outcome: "Outcome") -> int:
         say(f"Not read in full in this call: {counts['unread']:,}.")
     if total["errors"] or total["warnings"]:
         say(f"Errors: {total['errors']:,}. Warnings: {total['warnings']:,}. See the table exceptions.")
-    for refusal in outcome.refusals:
+    for refusal in outcome.refusals.values():
         say(f"firstin: {refusal}")
     return FAILED if outcome.refusals else PARTLY_READ if counts["unread"] else DONE

@@ -38,5 +38,5 @@ class Options:
 @dataclass
 class Outcome:
     counts: Counter[str] = field(default_factory=Counter)  # by the names in COUNTS
-    refusals: list[str] = field(default_factory=list)  # one for each source that was left as it is
+    refusals: dict[int, str] = field(default_factory=dict)  # by the id of each source that was left as it is
     seconds: float = 0

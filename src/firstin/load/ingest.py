@@ -56,7 +56,7 @@ def _load(ledger: Ledger, asked: Sequence[Source], workers: Workers, options: Op
     if any(source.is_new for source in sources):
         workers.warm_up()
     look = look_at(ledger, sources, others, options.rehash, options.accept_changes)
-    outcome.refusals += look.refusals.values()
+    outcome.refusals = look.refusals
     outcome.counts += Counter(files_seen=look.files_seen, unread=look.unlisted)
     has_new_source = False
     for source in sources:

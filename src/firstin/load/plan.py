@@ -17,6 +17,7 @@ from firstin.ledger.store import Ledger
 from firstin.load.results import Result, decode_result, is_whole
 from firstin.load.sources import root_of
 from firstin.load.worker import Batch, Piece, Task, split_container
+from firstin.readers.dispatch import Opens
 from firstin.readers.sniff import is_known_by_name
 from firstin.settings import Settings
 
@@ -45,6 +46,7 @@ class Plan:
     must_be_unchanged: bool = False
     has_new_source: bool = False
     confirms_everything: bool = False
+    opens: Opens = "containers"
 
     @property
     def task_count(self) -> int:
@@ -59,7 +61,9 @@ class Plan:
         folder = self.ledger.folder
         root = root_of(self.ledger.manifest.source(self.files["source_id"][first].as_py()), folder)
         tasks = self.tasks(first, count)
-        return Batch(root, tasks, self.settings, str(folder.scratch), piece, self.must_be_unchanged, may_be_gone)
+        return Batch(
+            root, tasks, self.settings, str(folder.scratch), piece, self.must_be_unchanged, may_be_gone, self.opens
+        )
 
     def unfinished(self) -> list[int]:
         paths = map(self._result_path, range(len(self.cuts)))

@@ -15,7 +15,7 @@ from firstin.load.results import Result, encode_result
 from firstin.load.waiting import IN_FLIGHT, Waiting
 from firstin.model import Problem, Span, Tally, problem_of
 from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, open_evidence
-from firstin.readers.dispatch import Dispatch, container_reader
+from firstin.readers.dispatch import Dispatch, Opens, container_reader
 from firstin.readers.emlx import read_detached
 from firstin.readers.rows import ContainerRead, Found, Place
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, is_known_by_name, sniff
@@ -57,7 +57,7 @@ class Batch:
     piece: Piece | None = None
     must_be_unchanged: bool = False  # since the scan, and not only while it is read
     may_be_gone: bool = False  # the user has accepted that the source is not coming back
-    opens_containers: bool = True
+    opens: Opens = "containers"
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain tuples are pickled many times as fast as named ones."""
@@ -95,7 +95,7 @@ def _until(tasks: Iterator[Task], should_stop: Callable[[], bool]) -> Iterator[T
 def _read_tasks(batch: Batch, tasks: Iterable[Task]) -> Result:
     # A worker on another machine may not see the matter's folder.
     spool = batch.spool if batch.spool and os.path.isdir(batch.spool) else None
-    dispatch = Dispatch(batch.settings, spool, batch.opens_containers)
+    dispatch = Dispatch(batch.settings, spool, batch.opens)
     for task in tasks:
         try:
             _read_task(task, batch, dispatch)

@@ -4,9 +4,9 @@ from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import IO, cast
+from typing import IO, Literal, cast
 
-from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_sample, digest_whole
+from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_sample, digest_whole, strong_digest
 from firstin.errors import ExpandsTooFar
 from firstin.mail.wrappers import open_wrappers
 from firstin.model import ContainerReader, Entry, Limits, Message, Problem, Span, Tally, problem_of
@@ -17,6 +17,9 @@ from firstin.readers.mime import read_mime
 from firstin.readers.rows import ContainerRead, Found, Place, Rows
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, misnamed, sniff
 from firstin.settings import Settings
+
+# How deep reading goes. With "nothing", a file gives only the BLAKE3 of its bytes.
+Opens = Literal["nothing", "mail", "containers"]
 
 _MODULES = {"7z": "sevenzip", "gzip": "tar", "bzip2": "tar", "xz": "tar"}
 
@@ -54,16 +57,19 @@ def entry_problem(error: Exception, location: str | None = None) -> Problem:
 
 
 class Dispatch:
-    def __init__(self, settings: Settings, spool: str | None, opens_containers: bool = True) -> None:
+    def __init__(self, settings: Settings, spool: str | None, opens: Opens = "containers") -> None:
         self.rows = Rows(settings.algorithm)
         self.settings = settings
         self.limits = settings.limits(spool)
-        self._opens_containers = opens_containers
+        self._opens = opens
         self._budget = Budget(0)
 
     def read(
         self, found: Found, content: Content, depth: int = 0, in_maildir: bool = False, detached: Detached | None = None
     ) -> None:
+        if self._opens == "nothing":
+            self.rows.add_file(found, Digests(digest=strong_digest(content.chunks())))
+            return
         format, problem = sniff(content.head[:HEAD_SIZE], found.name, in_maildir)
         if detached:
             format = "emlx"
@@ -121,7 +127,7 @@ class Dispatch:
             return bool(_module("msg").holds_message(stream))
 
     def _read_container(self, found: Found, content: Content, depth: int, format: str) -> None:
-        if not self._opens_containers:
+        if self._opens != "containers":
             return self._read_file(found, content, depth, None)
         with content.seekable(self.limits, needs_file=format == "pst") as stream:
             digests = self.container_digests(content, depth)

@@ -9,11 +9,10 @@ from typing import IO, NamedTuple
 import pyarrow as pa
 
 from firstin.exports.formats.cells import BETWEEN_VALUES, Carrier, Table
+from firstin.output import FORMULA, without_formula
 from firstin.query import quoted
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_FORMULA = r"[\t\r]|\s*[=+@-]"
-_STARTS_AS_FORMULA = re.compile(_FORMULA, re.ASCII)
 # Fields that hold nobody's text, and so need no look.
 _OURS = {
     *("Control Number", "Parent Control Number", "Begin Attach", "End Attach", "Duplicate Of", "Original"),
@@ -28,8 +27,8 @@ def _for_dat(text: str) -> tuple[str, list[str]]:
 
 
 def _for_csv(text: str) -> tuple[str, list[str]]:
-    """A spreadsheet runs a formula in a CSV even inside quotes."""
-    return (f"'{text}", ["apostrophe added before a formula"]) if _STARTS_AS_FORMULA.match(text) else (text, [])
+    safe = without_formula(text)
+    return safe, ["apostrophe added before a formula"] if safe != text else []
 
 
 class Dialect(NamedTuple):
@@ -45,7 +44,7 @@ class Dialect(NamedTuple):
 
 _DIALECTS = {
     "dat": Dialect("\x14", "þ", _for_dat, "contains(line, '®') or contains(line, chr(10)) or contains(line, chr(13))"),
-    "csv": Dialect(",", '"', _for_csv, f"regexp_matches(line, ',\"(\\v|\\s)*({_FORMULA})')"),
+    "csv": Dialect(",", '"', _for_csv, f"regexp_matches(line, ',\"(\\v|\\s)*({FORMULA})')"),
 }
 
 
