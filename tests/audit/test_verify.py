@@ -8,6 +8,7 @@ import pytest
 from firstin import Matter
 from firstin.load import plan
 from tests.audit.evidence import MEMO, mail, mbox, zipped
+from tests.core.hooks import faulty_environment
 from tests.outlook.pst_writer import write_pst
 from tests.outlook.samples import appointment, email
 
@@ -136,3 +137,9 @@ def test_public_files_pass(case, corpus):
     for name in ("pst", "msg", "emlx"):
         case.matter.add(corpus / name, name, workers=1)
     assert findings(case) == []
+
+
+def test_intact_mail_is_not_taken_apart_again(case, cli, tmp_path):
+    case.add("Adler", {"box.mbox": mbox(mail("one"), b"X-Fault: die\n" + mail("two"))})
+    done = cli("verify", "m", env=faulty_environment(tmp_path))
+    assert done.stdout.startswith("PASS") and not done.stderr

@@ -158,3 +158,13 @@ def test_long_work_shows_rate_and_time_left(case, monkeypatch, capsys):
     case.add("Adler", {"a": "a", "b": "b", "c": "c"})
     printed = capsys.readouterr()
     assert printed.out == "" and "Reading: 100%" in printed.err and "<00:00" in printed.err and "B/s" in printed.err
+
+
+def test_no_csv_holds_a_formula(cli, case):
+    case.add("Adler", {"=1+1": "x", "a.eml": email(Subject="@SUM(A1)"), "-2": "y"})
+    select = 'select path, subject, -item_id as "=id" from items'
+    printed = cli("query", case.matter.path, select, "--format", "csv").stdout
+    assert printed == "path,subject,'=id\n'-2,,-1\n'=1+1,,-2\na.eml,'@SUM(A1),-3\n"
+    assert json.loads(cli("query", case.matter.path, select, "--format", "json").stdout)[1]["path"] == "=1+1"
+    (case.root / "Adler" / "=1+1").unlink()
+    assert ",'=1+1," in cli("verify", case.matter.path, "--format", "csv", status=1).stdout

@@ -5,7 +5,7 @@ import dagster as dg
 import duckdb
 import pytest
 
-from firstin.assets import ledger, tables
+from firstin.assets import ledger
 from firstin.assets.lineage import LEDGER, STEPS
 from firstin.ledger.views import sql_text
 from firstin.pipelines.definitions import build_definitions
@@ -47,6 +47,7 @@ def test_each_asset_has_description_schema_rows_and_sql(operator, tmp_path):
         assert metadata[name]["dagster/row_count"] == len(table)
         assert [column.name for column in metadata[name]["dagster/column_schema"].columns] == table.columns
     assert metadata["keyed_items"]["dagster/row_count"] == metadata["family_ranks"]["dagster/row_count"] == 5
+    assert metadata["group_members"]["dagster/row_count"] == 4
     figures = {
         "items": 5,
         "uniques": 2,
@@ -63,14 +64,12 @@ def test_each_asset_has_description_schema_rows_and_sql(operator, tmp_path):
     assert {"files": 1, "emails": 1}.items() <= metadata[f"{MARKUP}/c"].items()
 
 
-def test_run_with_nothing_new_reads_and_rebuilds_nothing(operator, tmp_path, monkeypatch):
+def test_run_with_nothing_new_reads_and_rebuilds_nothing(operator, tmp_path):
     three_collections(operator, tmp_path)
     operator.run()
     published = operator.matter.path / "matter.duckdb"
     before = published.stat()
-    with monkeypatch.context() as patch:
-        patch.setattr(tables, "_working_steps", None)  # which would rank the families again
-        metadata = shown(operator.run())
+    metadata = shown(operator.run())
     assert metadata["family_ranks"]["dagster/row_count"] == 5
     assert (metadata["ledger_files"]["files_read"], metadata["matter_summary"]["rebuilt"]) == (0, False)
     assert (published.stat().st_ino, published.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)

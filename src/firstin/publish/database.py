@@ -1,13 +1,13 @@
 """Building matter.duckdb from the ledger. A reader of the old file is never in the way, and never sees half."""
 
-import hashlib
 import shutil
+from functools import partial
 from pathlib import Path
 
 import duckdb
-from blake3 import blake3
 
 from firstin import __version__
+from firstin.digests import strong_digest
 from firstin.errors import FirstinError
 from firstin.folder import Folder
 from firstin.ledger import schema
@@ -105,7 +105,7 @@ def _is_as_written(folder: Folder) -> bool:
 
 def _digest(database: Path) -> bytes:
     with database.open("rb") as file:
-        return hashlib.file_digest(file, blake3).digest()
+        return strong_digest(iter(partial(file.read, 1 << 20), b""))
 
 
 def _rows_breaking(connection: Connection, check: str) -> int:

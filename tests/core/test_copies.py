@@ -1,0 +1,90 @@
+"""A copy's slow digests come from the memo, and are the ones that it would have had without."""
+
+import hashlib
+import mmap
+import random
+import subprocess
+import sys
+
+import pytest
+
+from firstin import digests, memo
+from tests.support import COLLISION, OTHER_COLLISION, attached, email, write
+
+
+@pytest.fixture
+def table(monkeypatch):
+    monkeypatch.setattr(memo, "_table", mmap.mmap(-1, memo.TABLE_SIZE))
+    return memo._table
+
+
+def flipped(data, position):
+    return data[:position] + bytes([data[position] ^ 1]) + data[position + 1 :]
+
+
+@pytest.mark.parametrize("algorithm", ["md5", "sha1", "sha256"])
+@pytest.mark.parametrize("size", [20_000, 700_000, 3_000_000])
+def test_copies_and_near_copies_have_their_own_digests(case, table, algorithm, size):
+    data = random.Random(size).randbytes(size)
+    # Changed in the first block of the sample, outside the sample, and in its last block.
+    contents = [data, data, flipped(data, 9), flipped(data, size // 6), data, flipped(data, size - 1), data[:-1]]
+    case.init(algorithm=algorithm).add("Adler", {str(number): one for number, one in enumerate(contents)})
+    assert case.rows("select md5, dedup_key, original_id from items") == [
+        (hashlib.md5(one).hexdigest(), hashlib.new(algorithm, one).hexdigest(), original)
+        for one, original in zip(contents, [None, 1, None, None, 1, None, None], strict=True)
+    ]
+
+
+@pytest.mark.parametrize("size", [20_000, 3_000_000])
+def test_md5_of_a_copy_is_not_worked_out_again(case, table, monkeypatch, size):
+    data, calls, md5 = random.Random(size).randbytes(size), [], hashlib.md5
+    monkeypatch.setattr(digests.hashlib, "md5", lambda *given, **options: calls.append(1) or md5(*given, **options))
+    case.add("Adler", {"a": data, "b": data, "c.eml": email("see this", attached("a", data))})
+    assert case.column("select count(*) from items where md5 = ?", md5(data).hexdigest()) == [3]
+    assert len(calls) == 2  # the content, and the email's own bytes
+
+
+def test_copies_with_one_md5_stay_apart(case, table):
+    case.add("Adler", {"a": COLLISION + bytes(2_000_000), "b": OTHER_COLLISION + bytes(2_000_000)})
+    assert case.rows("select count(distinct md5), count(original_id) from items") == [(1, 0)]
+
+
+def test_slot_that_is_half_written_or_another_keys_is_a_miss(table, monkeypatch):
+    monkeypatch.setattr(memo, "crc32", lambda key: 0)
+    memo.remember(b"one", b"first result")
+    assert (memo.recall(b"one"), memo.recall(b"two")) == (b"first result", None)
+    first = table[:64]
+    memo.remember(b"two", b"other result")
+    second = table[:64]
+    for cut in range(1, 37):
+        for torn in (first[:cut] + second[cut:], second[:cut] + first[cut:]):
+            table[:64] = torn
+            assert memo.recall(b"one") == (b"first result" if torn == first else None)
+            assert memo.recall(b"two") == (b"other result" if torn == second else None)
+
+
+SHARING = """
+import os, sys, time
+from firstin import memo
+from firstin.load.workers import LocalWorkers
+
+def meet(name, other):
+    memo.remember(name, b"%d" % os.getpid())
+    for _ in range(2000):
+        if found := memo.recall(other):
+            return found
+        time.sleep(0.01)
+
+workers = LocalWorkers(2)
+workers.warm_up(may_fork=sys.argv[1] == "fork")
+futures = [workers.submit(meet, b"a", b"b"), workers.submit(meet, b"b", b"a")]
+print(len({int(future.result()) for future in futures}))
+workers.stop()
+"""
+
+
+@pytest.mark.parametrize("start", ["fork", "fresh"])
+def test_workers_share_the_memo(tmp_path, start):
+    script = write(tmp_path, {"sharing.py": SHARING}) / "sharing.py"
+    done = subprocess.run([sys.executable, script, start], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("2\n", "")
