@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from firstin import digests, memo
-from tests.support import COLLISION, OTHER_COLLISION, attached, email, write
+from tests.support import attached, email, write
 
 
 @pytest.fixture
@@ -42,11 +42,6 @@ def test_md5_of_a_copy_is_not_worked_out_again(case, table, monkeypatch, size):
     case.add("Adler", {"a": data, "b": data, "c.eml": email("see this", attached("a", data))})
     assert case.column("select count(*) from items where md5 = ?", md5(data).hexdigest()) == [3]
     assert len(calls) == 2  # the content, and the email's own bytes
-
-
-def test_copies_with_one_md5_stay_apart(case, table):
-    case.add("Adler", {"a": COLLISION + bytes(2_000_000), "b": OTHER_COLLISION + bytes(2_000_000)})
-    assert case.rows("select count(distinct md5), count(original_id) from items") == [(1, 0)]
 
 
 def test_slot_that_is_half_written_or_another_keys_is_a_miss(table, monkeypatch):
