@@ -25,6 +25,7 @@ def ingest(ledger: Ledger, asked: Sequence[Source], options: Options, workers: W
             outcome.counts += _finish(pending_plan(ledger), workers, options)
         apply_settings(ledger)
         _load(ledger, asked, workers, options, outcome)
+        workers.dismiss()
     finally:
         workers.stop()
     outcome.seconds = time.monotonic() - started

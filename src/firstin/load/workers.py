@@ -44,6 +44,10 @@ class Workers:
     def restart(self) -> None:
         raise FirstinError("the executor is broken. Nothing was lost: the same call goes on from here.")
 
+    def dismiss(self) -> None:
+        """Stop idle workers, without waiting for them to go."""
+        self.stop()
+
     def stop(self) -> None:
         """At once, whatever they are doing. The next batch starts them again."""
 
@@ -73,10 +77,13 @@ class LocalWorkers(Workers):
     def restart(self) -> None:
         self.stop()
 
-    def stop(self) -> None:
+    def dismiss(self) -> None:
+        self.stop(wait=False)
+
+    def stop(self, wait: bool = True) -> None:
         if self._executor:
             executor, self._executor = self._executor, None
-            executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+            executor.shutdown(wait, kill_workers=True)  # type: ignore[call-arg]
 
 
 class _SharedTable:

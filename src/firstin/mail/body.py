@@ -3,11 +3,11 @@
 import re
 import threading
 from collections.abc import Iterable
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser
 
-from firstin.mail.charsets import decode, encode, to_utf8
+from firstin.mail.charsets import encode, to_utf8
 from firstin.model import Text
 
 _RANKS = {"plain": 1, "rtf": 2, "html": 3}
@@ -83,7 +83,8 @@ def _without_space(data: bytes) -> bytes:
         data = _QUOTED_FROM.sub(b"", data)
     digits = data
     if not data.isascii():
-        digits = data = encode(normalize("NFC", decode(data)))
+        if not is_normalized("NFC", text := data.decode()):
+            digits = data = normalize("NFC", text).encode()
         for char in set(data.translate(None, _ASCII).decode()):
             if char.isspace():
                 data, digits = data.replace(char.encode(), b" "), digits.replace(char.encode(), b" ")

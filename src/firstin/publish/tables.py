@@ -31,7 +31,8 @@ def create(connection: Connection, names: Sequence[str], last_id: int) -> None:
     for table, column in columns.fetchall():
         if table in names:
             comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
-    connection.execute(";".join(comments))
+    # Planning takes a quarter of the time of these hundreds of statements, and has nothing to improve.
+    connection.execute(";".join(["pragma disable_optimizer", *comments, "pragma enable_optimizer"]))
 
 
 def selects(name: str, first_id: int, last_id: int) -> Iterator[str]:

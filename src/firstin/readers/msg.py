@@ -1,7 +1,7 @@
 """Outlook's single-message files ([MS-OXMSG])."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, partial
 from struct import Struct, unpack_from
 from typing import IO
@@ -20,7 +20,7 @@ _PROPERTIES, _NAME_MAP, _VALUE = "__properties_version1.0", "__nameid_version1.0
 _RECIPIENT, _ATTACHMENT = "__recip_version1.0_", "__attach_version1.0_"
 _NAME_STREAMS = {tag: f"{_VALUE}{tag:04X}{tags.BINARY:04X}" for tag in (GUIDS, ENTRIES, STRINGS)}
 _IN_LIST = frozenset(tags.WIDTHS) - {tags.GUID}  # types whose value is in that list, and not in a stream
-_LISTED = Struct("<HH4x8s").iter_unpack  # 2.4.2: type, id, and the value or its size
+_LISTED = Struct("<HH4xQ").iter_unpack  # 2.4.2: type, id, and the value or its size
 
 
 def read_msg(data: bytes, limits: Limits, depth: int = 0) -> Message:
@@ -117,6 +117,8 @@ class _File(Compound):
 class _Storage(Item):
     """A value is found by its eight bytes in the list of properties, or by the name of its stream."""
 
+    _sorted: Sequence[str] = ()  # the names of its children
+
     def __init__(self, file: _File, storage: int, is_message: bool = False) -> None:
         self._file, self._children = file, file.children(storage)
         if _PROPERTIES not in self._children:
@@ -138,8 +140,8 @@ class _Storage(Item):
         if isinstance(where, str):
             return self._file.read(self._children[where])
         if kind in _IN_LIST:
-            return bytes(where[: tags.WIDTHS[kind]])
-        if int.from_bytes(where[:4], "little") > 2:  # an empty string is listed with the size of its terminator
+            return int.to_bytes(where, 8, "little")[: tags.WIDTHS[kind]]
+        if where & 0xFFFFFFFF > 2:  # an empty string is listed with the size of its terminator
             raise damaged(f"the stream of property {tag:04X} is missing")
         return b""
 
@@ -167,7 +169,7 @@ class _Storage(Item):
         return object_of_storage(self._file, self._object())
 
     def _parts(self, prefix: str, count_at: int) -> list[Callable[[], Item]]:
-        names = sorted(self._children)
+        names = self._sorted = self._sorted or sorted(self._children)
         found = names[bisect_left(names, prefix) : bisect_left(names, f"{prefix[:-1]}`")]  # "`" follows "_"
         parts: list[Callable[[], Item]] = [partial(_Storage, self._file, self._children[name]) for name in found]
         if unpack_from("<I", self._header, count_at)[0] > len(found):

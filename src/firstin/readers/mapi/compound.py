@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import starmap
-from struct import Struct, pack, unpack_from
+from struct import Struct, unpack_from
 from typing import Protocol
 
 from firstin.errors import Unreadable
@@ -21,7 +21,10 @@ MINI_SECTOR, MINI_CUTOFF, IN_HEADER = 64, 4096, 109
 # The parts of an entry that are asked for most, and their places in it, counted in 32-bit words.
 _NAME, _KIND = Struct("<66s62x"), 66
 _LEFT, _RIGHT, _CHILD, _START, _SIZE, _WORDS = 17, 18, 19, 29, 30, ENTRY.size // 4
-_IN_ORDER = pack("<4096I", *range(1, 4097))  # how a table begins in which each sector leads to the next
+_LISTED_IN_ORDER = 4096
+_IN_ORDER = array(
+    "I", range(1, _LISTED_IN_ORDER + 1)
+).tobytes()  # how a table begins in which each sector leads to the next
 
 
 class Sliceable(Protocol):
@@ -50,12 +53,12 @@ class Compound:
         self._kinds, words = entries[_KIND :: ENTRY.size], _numbers(entries)
         if not entries or self._kinds[0] != ROOT:
             raise Unreadable("damaged", "the compound file has no root")
-        self._names = list(starmap(_name, _NAME.iter_unpack(entries)))
+        self._unplaced = dict(enumerate(starmap(_name, _NAME.iter_unpack(entries))))
+        del self._unplaced[0]
         self._lefts, self._rights = words[_LEFT::_WORDS].tolist(), words[_RIGHT::_WORDS].tolist()
         self._tops, self._starts = words[_CHILD::_WORDS], words[_START::_WORDS]
         # With small sectors, old writers left the upper half of a size unset.
         self._sizes = words[_SIZE::_WORDS] if shift == 9 else memoryview(entries).cast("Q")[_SIZE // 2 :: _WORDS // 2]
-        self._placed = {0}
         self._children: dict[int, dict[str, int]] = {}
         self._mini: tuple[bytes, bytes] | None = None
 
@@ -69,17 +72,17 @@ class Compound:
     def children(self, storage: int) -> dict[str, int]:
         if storage in self._children:
             return self._children[storage]
-        lefts, rights, names, placed, found = self._lefts, self._rights, self._names, self._placed, {}
-        waiting, count = [] if self._tops[storage] == FREE else [self._tops[storage]], len(names)
-        for number in waiting:
-            if number >= count or number in placed:
-                raise Unreadable("damaged", "the compound file's directory is broken")
-            placed.add(number)
-            found[names[number]] = number
-            if lefts[number] != FREE:
-                waiting.append(lefts[number])
-            if rights[number] != FREE:
-                waiting.append(rights[number])
+        lefts, rights, names, found = self._lefts, self._rights, self._unplaced, {}
+        waiting = [] if self._tops[storage] == FREE else [self._tops[storage]]
+        try:
+            for number in waiting:
+                found[names.pop(number)] = number
+                if lefts[number] != FREE:
+                    waiting.append(lefts[number])
+                if rights[number] != FREE:
+                    waiting.append(rights[number])
+        except KeyError:  # no such entry, or one that has a place already
+            raise Unreadable("damaged", "the compound file's directory is broken") from None
         self._children[storage] = found
         return found
 
@@ -89,41 +92,39 @@ class Compound:
     def class_id(self, storage: int) -> bytes:
         return bytes(ENTRY.unpack_from(self._directory, storage * ENTRY.size)[7])
 
-    def read(self, stream: int) -> bytes:
+    def read(self, stream: int, kind: int = STREAM) -> bytes:
+        """The root's own content is the mini stream, which holds all the small ones."""
         start, size = self._starts[stream], self._sizes[stream]
-        if self._kinds[stream] != STREAM:
+        if self._kinds[stream] != kind:
             raise Unreadable("damaged", "a stream of the compound file is missing")
-        if size >= MINI_CUTOFF:
-            return self._gather(self._data, self._table, self._unit, 1, start, size)
-        if not size:
-            return b""
-        mini, table = self._mini or self._read_mini()
-        if size <= MINI_SECTOR and len(content := mini[start * MINI_SECTOR : start * MINI_SECTOR + size]) == size:
-            return content  # most values, for which there is no chain to follow
-        return self._gather(mini, table, MINI_SECTOR, 0, start, size)
-
-    def _read_mini(self) -> tuple[bytes, bytes]:
-        mini = self._gather(self._data, self._table, self._unit, 1, self._starts[0], self._sizes[0])
-        self._mini = mini, self._whole_sectors(self._chain(self._mini_start))
-        return self._mini
-
-    def _gather(self, data: Sliceable, table: bytes, unit: int, skip: int, start: int, size: int) -> bytes:
-        if size > len(data):
-            raise _cut()
-        self._allowance -= size
-        if self._allowance < 0:
-            raise Unreadable("damaged", "the streams of the compound file overlap")
-        count = -(-size // unit)
-        if count <= 1 or (start < LAST_SECTOR and table.startswith(_in_order(start, count), 4 * start)):
-            content = data[(start + skip) * unit : (start + skip) * unit + size]
+        if size >= MINI_CUTOFF or not stream:
+            data, table, unit, skipped = self._data, self._table, self._unit, self._unit
+        elif size:
+            (data, table), unit, skipped = self._mini or self._read_mini(), MINI_SECTOR, 0
         else:
-            chain = _follow(_numbers(table), start, count)
-            if len(chain) < count:
-                raise Unreadable("damaged", "a stream of the compound file ends early")
-            content = b"".join([data[(sector + skip) * unit : (sector + skip + 1) * unit] for sector in chain])[:size]
+            return b""
+        first = skipped + start * unit
+        if size <= unit:
+            content = data[first : first + size]
+        else:
+            if size > len(data):
+                raise _cut()
+            self._allowance -= size
+            if self._allowance < 0:
+                raise Unreadable("damaged", "the streams of the compound file overlap")
+            last = start + (size - 1) // unit
+            links = _IN_ORDER[4 * start : 4 * last] if last <= _LISTED_IN_ORDER else _in_order(start, last)
+            if start < LAST_SECTOR and table.startswith(links, 4 * start):
+                content = data[first : first + size]
+            else:
+                content = _scattered(data, table, unit, skipped, start, size)
         if len(content) < size:
             raise _cut()
         return content
+
+    def _read_mini(self) -> tuple[bytes, bytes]:
+        self._mini = self.read(0, ROOT), self._whole_sectors(self._chain(self._mini_start))
+        return self._mini
 
     def _chain(self, start: int) -> list[int]:
         return _follow(_numbers(self._table), start, self._sectors + 1)
@@ -151,11 +152,17 @@ def _name(written: bytes) -> str:
     return written[:64][: size - 2].decode("utf-16-le", "backslashreplace")
 
 
-def _in_order(start: int, count: int) -> bytes:
+def _in_order(start: int, last: int) -> bytes:
     """The links of a chain whose sectors lie one after the other."""
-    if 4 * (start + count) <= len(_IN_ORDER):
-        return _IN_ORDER[4 * start : 4 * (start + count - 1)]
-    return array("I", range(start + 1, min(start + count, FREE + 1))).tobytes()
+    return array("I", range(start + 1, min(last, FREE) + 1)).tobytes()
+
+
+def _scattered(data: Sliceable, table: bytes, unit: int, skipped: int, start: int, size: int) -> bytes:
+    count = -(-size // unit)
+    chain = _follow(_numbers(table), start, count)
+    if len(chain) < count:
+        raise Unreadable("damaged", "a stream of the compound file ends early")
+    return b"".join([data[skipped + sector * unit : skipped + (sector + 1) * unit] for sector in chain])[:size]
 
 
 def _follow(table: Sequence[int], sector: int, most: int) -> list[int]:
