@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import duckdb
 import pyarrow as pa
 
 from firstin.digests import NO_DIGESTS
 from firstin.ledger.views import show_settings, show_steps
 from firstin.load.worker import Batch, Task, found_of, io_problem, read_result
 from firstin.model import Problem
-from firstin.query import OFFLINE
+from firstin.query import new_connection
 from firstin.readers.rows import Rows
 from firstin.settings import Settings
 
@@ -74,7 +73,7 @@ def hash_table(paths: Iterable[str | os.PathLike[str]], recipe: str | None, algo
     failed = Rows(settings.algorithm)
     for number, problem in (failures | read.failures).items():
         failed.add_file(found_of(Task(number, b"", 0, 0, 0)), NO_DIGESTS, problem, status="failed")
-    with duckdb.connect(config=dict(OFFLINE)) as connection:
+    with new_connection() as connection:
         connection.register("staged", pa.concat_tables([read.sound_items(), failed.table()]))
         show_settings(connection, settings)
         connection.execute(_AS_LEDGER)

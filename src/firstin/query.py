@@ -11,7 +11,21 @@ from firstin.folder import Folder
 from firstin.ledger.manifest import read_manifest
 from firstin.progress import say
 
-OFFLINE = {"autoinstall_known_extensions": "false"}
+_made_ahead: list[duckdb.DuckDBPyConnection] = []
+
+
+def connect_ahead() -> None:
+    """Make the next connection now, while there is nothing else to do."""
+    if not _made_ahead:
+        _made_ahead.append(new_connection())
+
+
+def new_connection() -> duckdb.DuckDBPyConnection:
+    """To an empty database of its own, in memory."""
+    try:
+        return _made_ahead.pop()
+    except IndexError:
+        return duckdb.connect(config={"autoinstall_known_extensions": "false"})
 
 
 def quoted(text: str) -> str:
@@ -22,7 +36,7 @@ def quoted(text: str) -> str:
 @contextmanager
 def attach(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     # Attached, and not opened: a process that had opened an earlier file of this name would go on seeing that one.
-    with duckdb.connect(config=dict(OFFLINE)) as connection:
+    with new_connection() as connection:
         connection.execute(f"attach {quoted(str(path))} as matter (read_only, type duckdb); use matter")
         connection.execute("set enable_progress_bar = false")
         yield connection

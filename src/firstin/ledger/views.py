@@ -13,7 +13,7 @@ from firstin.errors import FirstinError
 from firstin.ledger.manifest import Manifest, Segment, folded
 from firstin.ledger.schema import KEYS, READER_VERSION, TABLES
 from firstin.ledger.store import Ledger, disk_full
-from firstin.query import OFFLINE
+from firstin.query import new_connection, quoted
 from firstin.settings import Settings
 
 Connection = duckdb.DuckDBPyConnection
@@ -42,9 +42,10 @@ def sql_text(name: str, package: str = "firstin.sql") -> str:
 def connect(ledger: Ledger, tables: tuple[str, ...] = tuple(TABLES)) -> Iterator[Connection]:
     """A database in memory that spills under the matter, with views of the ledger's draft."""
     spill = ledger.folder.scratch / f"spill-{os.urandom(4).hex()}"
-    config = {**OFFLINE, "memory_limit": f"{ledger.settings.memory_mb}MB", "temp_directory": str(spill)}
     try:
-        with duckdb.connect(config=dict(config)) as connection:
+        with new_connection() as connection:
+            connection.execute(f"set memory_limit = '{ledger.settings.memory_mb:d}MB'")
+            connection.execute(f"set temp_directory = {quoted(str(spill))}")
             connection.execute(f"set enable_progress_bar = false; set parquet_metadata_cache = true; {_EACH_ONCE}")
             show_ledger(connection, ledger, tables=tables)
             yield connection

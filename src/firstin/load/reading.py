@@ -5,7 +5,6 @@ import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
-from functools import cache
 
 from firstin.digests import NO_DIGESTS
 from firstin.errors import FirstinError
@@ -39,12 +38,11 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
         ) from None
 
 
-@cache
 def _warm_up_duckdb() -> None:
     """Every load needs it next, and until the first results come there is nothing else to do."""
-    import duckdb
+    from firstin.query import connect_ahead
 
-    duckdb.connect().close()
+    connect_ahead()
 
 
 class _Reading:
