@@ -92,7 +92,10 @@ class _SharedTable:
     def __init__(self) -> None:
         self.arena = None
         with suppress(OSError):  # each worker then keeps a table of its own
-            self.arena = Arena(memo.TABLE_SIZE)
+            arena = Arena(memo.TABLE_SIZE)
+            if sys.platform == "linux":  # to find no room later would kill the worker that writes
+                os.posix_fallocate(arena.fd, 0, memo.TABLE_SIZE)
+            self.arena = arena
 
     def __getstate__(self) -> bytes:
         return bytes(ForkingPickler.dumps(self.arena))

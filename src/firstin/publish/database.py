@@ -33,7 +33,7 @@ class ChecksFailed(FirstinError):
 
 
 def publish(ledger: Ledger) -> bool:
-    """Whether the database was built. It is not if it already shows the ledger as it is."""
+    """Whether a database was published. None is if the present one shows the ledger as it is."""
     folder, manifest = ledger.folder, ledger.committed
     state = (manifest.matter_id, manifest.last_ids.get("edition", 0), *manifest.settings.values(), __version__)
     edition = "-".join(map(str, state))
@@ -46,7 +46,7 @@ def publish(ledger: Ledger) -> bool:
     with connect(ledger, ("history",) if is_current else tuple(schema.TABLES)) as connection:
         connection.execute("set variable edition = ?", [edition])
         connection.execute("set variable version = ?", [__version__])
-        after = None
+        after = None  # the last item of the published database, if that can be extended
         if is_ours and not is_current:
             connection.execute(f"attach {quoted(str(folder.database))} as published (read_only, type duckdb)")
             after = extensible_after(connection, ledger)

@@ -26,6 +26,7 @@ def extensible_after(connection: Connection, ledger: Ledger) -> int | None:
 
 
 def extend(connection: Connection, ledger: Ledger, after: int) -> None:
+    """Follows `extensible_after` on the same connection, which leaves the table `earlier_copies`."""
     last_id = ledger.committed.last_ids["item"]
     connection.execute(
         f"create temp table touched as from ledger_items where item_id > {after:d};"

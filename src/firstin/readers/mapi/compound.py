@@ -21,10 +21,9 @@ MINI_SECTOR, MINI_CUTOFF, IN_HEADER = 64, 4096, 109
 # The parts of an entry that are asked for most, and their places in it, counted in 32-bit words.
 _NAME, _KIND = Struct("<66s62x"), 66
 _LEFT, _RIGHT, _CHILD, _START, _SIZE, _WORDS = 17, 18, 19, 29, 30, ENTRY.size // 4
+# How a table begins in which each sector leads to the next.
 _LISTED_IN_ORDER = 4096
-_IN_ORDER = array(
-    "I", range(1, _LISTED_IN_ORDER + 1)
-).tobytes()  # how a table begins in which each sector leads to the next
+_IN_ORDER = array("I", range(1, _LISTED_IN_ORDER + 1)).tobytes()
 
 
 class Sliceable(Protocol):
