@@ -29,12 +29,6 @@ unmatched as (
     qualify count(*) over (partition by file_id, member, seal, occurrence) = 1
 ),
 
-unlisted as (
-    select source_id, path || '/'::blob as prefix
-    from scanned
-    where contains(problem, $unlisted)
-),
-
 judged as (
     select
         old.*,

@@ -10,12 +10,6 @@ found as (
     from scanned
 ),
 
-unlisted as (
-    select source_id, path || '/'::blob as prefix
-    from scanned
-    where contains(problem, $unlisted)
-),
-
 compared as (
     select
         source_id,

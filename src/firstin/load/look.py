@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +12,9 @@ from firstin.ledger.schema import SCAN
 from firstin.ledger.store import Ledger
 from firstin.load.scan import UNLISTED, scan
 from firstin.progress import Progress, say
+
+if TYPE_CHECKING:
+    from firstin.ledger.views import Connection
 
 # More files than this, and over half of all, vanished or changed: more likely another drive than a busy day.
 _MOST_CHANGES = 100
@@ -66,6 +70,14 @@ def look_at(ledger: Ledger, sources: list[Source], rehash_only: list[Source], re
     return look
 
 
+def show_scan(connection: "Connection", scanned: pa.Table) -> None:
+    """Define `scanned`, and `unlisted` for the folders that the scan could not see into."""
+    from firstin.ledger.views import sql_text
+
+    connection.register("scanned", scanned)
+    connection.execute(f"create temp table unlisted as {sql_text('unlisted', __package__)}", {"reason": UNLISTED})
+
+
 def _all_new(scanned: pa.Table) -> pa.Table:
     scanned = scanned.append_column("change", pa.repeat("new", len(scanned)))
     return pa.concat_tables([CHANGES.empty_table(), scanned], promote_options="default")
@@ -85,12 +97,12 @@ def _compare(
     with connect(ledger, ("files", "items", "containers") if rehash else ("files",)) as connection:
         looks = {"source_id": list(listings), "is_full_look": [one in in_full for one in listings]}
         connection.register("looks", pa.table({**looks, "look_order": range(len(listings))}))
-        connection.register("scanned", scanned)
+        show_scan(connection, scanned)
         if rehash:
             show_steps(connection, "current_containers", "outdated_items")
         else:
             connection.execute("create temp table outdated_items (file_id bigint)")
-        found = connection.sql(sql_text("changes", __package__), params={"unlisted": UNLISTED})
+        found = connection.sql(sql_text("changes", __package__))
         changes = found.to_arrow_table().select(CHANGES.names).cast(CHANGES)
         held = "select source_id, count(*) from ledger_files where not is_missing group by all"
         known: dict[int, int] = dict(connection.execute(held).fetchall())
