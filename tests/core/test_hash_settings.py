@@ -188,3 +188,14 @@ def test_rehash_reads_again_what_an_older_reader_read(case, monkeypatch):
     assert case.column("select original_id from items") == [None, 1]
     case.run(rehash=True)
     assert case.rows("select item_id, original_id from items") == [(1, None), (2, None)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is advised")
+@pytest.mark.parametrize("mode", ["full", "partial"])
+def test_files_are_asked_for_ahead_only_if_they_will_be_read_in_full(case, monkeypatch, mode):
+    asked = []
+    monkeypatch.setattr("firstin.load.worker.blocks_fetched", itertools.count().__next__)  # nothing is in the cache
+    monkeypatch.setattr("firstin.load.waiting._ENOUGH_TO_TELL", 1000)
+    monkeypatch.setattr("os.posix_fadvise", lambda descriptor, start, size, advice: asked.append(size))
+    assert case.init(hash=mode).add("Adler", {f"{size:02}": "x" * size for size in range(1, 41)})["items_added"] == 40
+    assert asked == (list(range(5, 41)) if mode == "full" else [])

@@ -1,5 +1,6 @@
 """Noticing slow storage. On a share each call waits for a round trip, so many must be in flight at once."""
 
+import sys
 import time
 
 IN_FLIGHT = 16
@@ -17,3 +18,12 @@ class Waiting:
     def is_most_of_the_time(self) -> bool:
         elapsed = time.monotonic() - self._started
         return elapsed > _ENOUGH_TO_TELL and time.thread_time() - self._busy_before < _BUSY_SHARE * elapsed
+
+
+def blocks_fetched() -> int:
+    """How much this process has read that was not in the cache, on systems that take advice on what to read next."""
+    if sys.platform != "linux":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_inblock

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE
 from firstin.errors import FirstinError, Unreadable
 from firstin.load.results import Result, encode_result
-from firstin.load.waiting import IN_FLIGHT, Waiting
+from firstin.load.waiting import IN_FLIGHT, Waiting, blocks_fetched
 from firstin.model import Problem, Span, Tally, problem_of
-from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, open_evidence
+from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, ask_ahead, open_evidence
 from firstin.readers.dispatch import Dispatch, Opens, container_reader
 from firstin.readers.emlx import read_detached
 from firstin.readers.rows import ContainerRead, Found, Place
@@ -74,7 +74,7 @@ def read_batch(batch: Batch) -> bytes:
 def read_result(batch: Batch) -> Result:
     """The files one after the other; or, once the storage has proved slow, several runs of them at a time."""
     waiting, tasks = Waiting(), iter(batch.tasks)
-    result = _read_tasks(batch, _until(tasks, waiting.is_most_of_the_time))
+    result = _read_tasks(batch, _asking_ahead(batch, _until(tasks, waiting.is_most_of_the_time)))
     if rest := list(tasks):
         from concurrent.futures import ThreadPoolExecutor
 
@@ -90,6 +90,17 @@ def _until(tasks: Iterator[Task], should_stop: Callable[[], bool]) -> Iterator[T
         yield task
         if (count < 16 or not count % 16) and should_stop():
             return
+
+
+def _asking_ahead(batch: Batch, tasks: Iterator[Task]) -> Iterator[Task]:
+    """Once files prove not to be in the cache, the disk fetches the next ones while one is being worked on."""
+    before, asked = blocks_fetched(), 0
+    for count, task in enumerate(tasks, 1):
+        yield task
+        if asked or (not count % 4 and batch.settings.hash == "full" and blocks_fetched() > before):
+            for coming in batch.tasks[max(asked, count) : count + IN_FLIGHT]:
+                ask_ahead(batch.root + coming.path, coming.size)
+            asked = count + IN_FLIGHT
 
 
 def _read_tasks(batch: Batch, tasks: Iterable[Task]) -> Result:

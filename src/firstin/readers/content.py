@@ -4,7 +4,7 @@ import errno
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from io import BytesIO
 from typing import IO
@@ -26,6 +26,16 @@ def open_evidence(path: bytes) -> int:
         return os.open(path, _FLAGS | _KEEP_ACCESS_TIME)
     except PermissionError:  # only a file's owner may ask for that
         return os.open(path, _FLAGS)
+
+
+def ask_ahead(path: bytes, size: int) -> None:
+    """Have the system start on a file that is about to be read. That reading reports any fault."""
+    with suppress(OSError):
+        descriptor = open_evidence(path)
+        try:
+            os.posix_fadvise(descriptor, 0, min(size, READ_AT_ONCE), os.POSIX_FADV_WILLNEED)
+        finally:
+            os.close(descriptor)
 
 
 def is_io_error(error: Exception) -> bool:
