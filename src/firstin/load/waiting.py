@@ -3,6 +3,9 @@
 import sys
 import time
 
+if sys.platform == "linux":
+    import resource
+
 IN_FLIGHT = 16
 
 _ENOUGH_TO_TELL = 0.05  # seconds
@@ -22,8 +25,4 @@ class Waiting:
 
 def blocks_fetched() -> int:
     """How much this process has read that was not in the cache, on systems that take advice on what to read next."""
-    if sys.platform != "linux":
-        return 0
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_inblock
+    return resource.getrusage(resource.RUSAGE_SELF).ru_inblock if sys.platform == "linux" else 0
