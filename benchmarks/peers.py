@@ -68,7 +68,9 @@ def md5sums(source: Input) -> Peer:
 
 def copy_and_md5sum(root: Path, listing: Path, out: Path, count: int) -> Peer:
     """`listing` has the paths under `root`, each ended by a zero byte."""
-    script = f'cd "$1" && xargs -0 -P {CORES} -n {_share(count)} cp --parents -t "$2" < "$3" && '
+    # The folders come first, since two cp processes fail if both make the same one.
+    script = 'cd "$1" && find . -maxdepth 2 -type d -print0 | (cd "$2" && xargs -0 mkdir -p) && '
+    script += f'xargs -0 -P {CORES} -n {_share(count)} cp --parents -t "$2" < "$3" && '
     script += _md5sum_script("$2", count)
     return _shell("cp, then md5sum", script, [root, out, listing], count, "md5sum", out)
 
