@@ -133,8 +133,9 @@ def _shell(name: str, script: str, paths: list[Path], lines: int, tool: str, out
 
     def check(run: Measurement) -> None:
         handled = run.stdout.count("\n")
-        # On several cores readpst can lose a tenth of the files, which is to its advantage here.
-        expect(f"files handled by {name}", lines if tool == "readpst" and handled > 0.8 * lines else handled, lines)
+        # On several cores readpst loses a few files, which is to its advantage here. Now and then it loses a tenth,
+        # which is no longer the same work: the case then fails, and must be run again.
+        expect(f"files handled by {name}", lines if tool == "readpst" and handled > 0.99 * lines else handled, lines)
         if out:
             discard(out)  # before the system starts writing it to disk under the next contender
 
