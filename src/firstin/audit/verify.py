@@ -9,7 +9,7 @@ from firstin.errors import FirstinError
 from firstin.folder import Folder
 from firstin.ledger.schema import SCAN, STAGED
 from firstin.ledger.store import Ledger, open_ledger
-from firstin.ledger.views import Connection, connect, sql_text
+from firstin.ledger.views import Connection, connect, show_steps, sql_text
 from firstin.load.look import show_scan
 from firstin.load.plan import Plan, cut_batches
 from firstin.load.reading import read_plan
@@ -88,7 +88,7 @@ def _look(connection: Connection, ledger: Ledger) -> None:
                 ids = pa.repeat(pa.scalar(source.source_id, pa.int32()), len(listing))
                 listings.append(listing.append_column("source_id", ids))
     show_scan(connection, pa.concat_tables(listings))
-    connection.execute(f"create temp view current_containers as {sql_text('current_containers')}")
+    show_steps(connection, "current_containers")
     connection.execute(f"create temp view things as {sql_text('recorded_things', __package__)}")
     connection.execute(f"create temp table recorded as {sql_text('seals', __package__)}")
     connection.execute(f"create temp table looked_for as {sql_text('looked_for', __package__)}")
