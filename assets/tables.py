@@ -17,7 +17,6 @@ from firstin.ledger.views import Connection, connect, show_steps, sql_text
 from firstin.publish.catalog import RANKING, TABLES, description
 from firstin.publish.database import ChecksFailed, publish
 from firstin.query import attach
-from firstin.report import totals
 
 SUMMARY = dg.AssetKey("matter_summary")
 STATE = "ledger_state"  # the metadata that says what the tables were built from
@@ -67,7 +66,7 @@ def publish_tables(context: dg.AssetExecutionContext) -> Iterator[Any]:
 def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
     with waiting_for_ledger(folder, context) as ledger:
         try:
-            is_rebuilt = publish(ledger)
+            is_rebuilt, total = publish(ledger)
         except ChecksFailed as failure:
             return _Published(failure=failure)
         context.log.info("Published the database." if is_rebuilt else "Nothing has changed, so nothing was rebuilt.")
@@ -75,7 +74,6 @@ def _publish(context: dg.AssetExecutionContext, folder: Folder) -> _Published:
         with attach(folder.database) as connection:
             tables = _working_steps(ledger, connection)
             tables |= {name: shape(connection, name) | preview(connection, name) for name in TABLES}
-            total = totals(connection)
     for name in _WITH_FIGURES:
         tables[name] |= figures(total)
     tables["matter_summary"] |= {"rebuilt": is_rebuilt, STATE: state}

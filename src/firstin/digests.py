@@ -5,12 +5,15 @@ BLAKE3 is six times as fast as MD5. So it goes first, and bytes that prove to be
 
 import hashlib
 from collections.abc import Callable, Iterable
-from functools import partial
-from typing import IO, NamedTuple
+from functools import cache, partial
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from blake3 import blake3
 
 from firstin.memo import once, recall, remember
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.hashes import Hash
 
 BLOCK = 32 * 1024
 SAMPLE_SIZE = 4 * BLOCK
@@ -31,8 +34,18 @@ def sample_offsets(size: int) -> list[int]:
     return [block * (size - BLOCK) // 3 for block in range(4)]
 
 
+@cache
+def _empty_md5() -> "Hash":
+    """This library brings a recent OpenSSL, whose MD5 is a twentieth faster than that of OpenSSL 3.0."""
+    from cryptography.hazmat.primitives.hashes import MD5, Hash
+
+    return Hash(MD5())
+
+
 def md5(data: bytes) -> bytes:
-    return hashlib.md5(data, usedforsecurity=False).digest()
+    plain = _empty_md5().copy()
+    plain.update(data)
+    return plain.finalize()
 
 
 def shown_digest(data: bytes, algorithm: str) -> bytes:
@@ -67,7 +80,7 @@ def digest_bytes(data: bytes, algorithm: str) -> Digests:
 
 def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests:
     """In one pass, which picks up the sample on its way."""
-    plain, strong, sample = hashlib.md5(usedforsecurity=False), blake3(), blake3()
+    plain, strong, sample = _empty_md5().copy(), blake3(), blake3()
     shown = None if algorithm == "md5" else hashlib.new(algorithm, usedforsecurity=False)
     blocks = sample_offsets(size) if size > SAMPLE_SIZE else []
     position = 0
@@ -81,7 +94,7 @@ def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests
                 sample.update(chunk[max(offset - position, 0) : offset + BLOCK - position])
         position += len(chunk)
     return Digests(
-        plain.digest(), strong.digest(), sample.digest() if blocks else None, shown.digest() if shown else None
+        plain.finalize(), strong.digest(), sample.digest() if blocks else None, shown.digest() if shown else None
     )
 
 

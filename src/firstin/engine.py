@@ -66,7 +66,7 @@ def add(folder: Folder, wait: float | None, deliveries: Sequence[Delivery], watc
 
         with open_ledger(folder, wait, create=True) as ledger:
             outcome = ingest(ledger, register(ledger.manifest, folder, deliveries, watch), options, workers)
-            _publish(ledger)
+            outcome.totals = _publish(ledger)
     finally:
         workers.stop()
     return outcome
@@ -78,11 +78,11 @@ def run(folder: Folder, wait: float | None, options: Options) -> Outcome:
 
     with open_ledger(folder, wait) as ledger:
         outcome = ingest(ledger, [source for source in ledger.manifest.sources if source.is_watched], options)
-        _publish(ledger)
+        outcome.totals = _publish(ledger)
     return outcome
 
 
-def _publish(ledger: "Ledger") -> None:
+def _publish(ledger: "Ledger") -> dict[str, Any]:
     from firstin.publish.database import publish
 
-    publish(ledger)
+    return publish(ledger).totals

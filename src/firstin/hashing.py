@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from firstin.digests import NO_DIGESTS
 from firstin.ledger.views import show_settings, show_steps
-from firstin.load.worker import Batch, Task, found_of, io_problem, read_result
+from firstin.load.batch import Batch, Task, found_of
+from firstin.load.worker import io_problem, read_result
 from firstin.model import Problem
 from firstin.query import new_connection
 from firstin.readers.rows import Rows

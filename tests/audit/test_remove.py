@@ -94,7 +94,7 @@ def test_removed_subjects_and_names_are_in_no_file_of_the_matter(case, cli):
     [
         ("firstin.ledger.store:write_manifest", REMOVE),
         ("firstin.publish.database:publish", REMOVE),
-        ("firstin.publish.database:_rows_breaking", ("run", "m")),
+        ("firstin.publish.building:_rows_breaking", ("run", "m")),
     ],
 )
 def test_killed_removal_is_healed(case, cli, step, again):

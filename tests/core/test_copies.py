@@ -37,10 +37,10 @@ def test_copies_and_near_copies_have_their_own_digests(case, table, algorithm, s
 
 @pytest.mark.parametrize("size", [20_000, 3_000_000])
 def test_md5_of_a_copy_is_not_worked_out_again(case, table, monkeypatch, size):
-    data, calls, md5 = random.Random(size).randbytes(size), [], hashlib.md5
-    monkeypatch.setattr(digests.hashlib, "md5", lambda *given, **options: calls.append(1) or md5(*given, **options))
+    data, calls, start = random.Random(size).randbytes(size), [], digests._empty_md5
+    monkeypatch.setattr(digests, "_empty_md5", lambda: calls.append(1) or start())
     case.add("Adler", {"a": data, "b": data, "c.eml": email("see this", attached("a", data))})
-    assert case.column("select count(*) from items where md5 = ?", md5(data).hexdigest()) == [3]
+    assert case.column("select count(*) from items where md5 = ?", hashlib.md5(data).hexdigest()) == [3]
     assert len(calls) == 2  # the content, and the email's own bytes
 
 

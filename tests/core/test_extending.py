@@ -16,7 +16,8 @@ from tests.support import age, attached, email, mbox, write
 def extended(monkeypatch):
     """Every matter counts as large. Gives a list that grows by one with each extension."""
     calls, extend = [], database.extend
-    monkeypatch.setattr(database, "_WORTH_EXTENDING", 1)
+    monkeypatch.setattr(database, "LARGE", 1)
+    monkeypatch.setattr("firstin.publish.building.LARGE", 1)
     monkeypatch.setattr(database, "extend", lambda *arguments: calls.append(extend(*arguments)))
     monkeypatch.setattr("firstin.publish.tables._RANGE", 37)
     return calls

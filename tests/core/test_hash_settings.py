@@ -27,7 +27,8 @@ def md5(data):
 @pytest.mark.skipif(sys.platform != "linux", reason="counts bytes in /proc")
 @pytest.mark.parametrize(("mode", "expected"), [("full", len(BIG)), ("partial", SAMPLE), ("metadata", 0)])
 def test_bytes_read_in_each_mode(tmp_path, mode, expected):
-    from firstin.load.worker import Batch, Task, read_result
+    from firstin.load.batch import Batch, Task
+    from firstin.load.worker import read_result
     from firstin.settings import Settings
 
     def bytes_read():

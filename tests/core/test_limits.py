@@ -17,7 +17,8 @@ GIB = 1 << 30
 READ = """
 import os, resource, sys
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-from firstin.load.worker import Batch, Task, read_result
+from firstin.load.batch import Batch, Task
+from firstin.load.worker import read_result
 from firstin.settings import Settings
 info = os.stat(sys.argv[1])
 result = read_result(Batch(b"", [Task(0, os.fsencode(sys.argv[1]), info.st_size, info.st_mtime_ns, 0)], Settings()))

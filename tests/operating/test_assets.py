@@ -120,13 +120,13 @@ def test_broken_table_fails_its_check_and_last_good_database_stays(operator, tmp
     source = write(tmp_path / "a", {"a.txt": "memo", "copy.txt": "memo", "m.eml": attached})
     operator.matter.register(source, "Adler")
     published = operator.matter.path / "matter.duckdb"
-    good, build = published.read_bytes(), database._build
+    good, build = published.read_bytes(), database.build
 
     def build_badly(connection, *arguments):
         build(connection, *arguments)
         assert connection.execute(DAMAGE[check]).fetchone()[0]
 
-    monkeypatch.setattr(database, "_build", build_badly)
+    monkeypatch.setattr(database, "build", build_badly)
     result = operator.run(succeeds=False)
     assert {one.check_name: one.passed for one in result.get_asset_check_evaluations()}[check] is False
     assert "last good database stays" in failure_of(result)

@@ -18,7 +18,7 @@ from firstin.load.scan import UNLISTED, scan
 from firstin.load.workers import Workers, choose_workers
 from firstin.output import table_text
 from firstin.progress import Progress, say
-from firstin.readers.dispatch import Opens
+from firstin.readers.found import Opens
 from firstin.readers.rows import Rows
 
 FINDINGS = pa.schema(

@@ -13,7 +13,8 @@ from firstin.errors import FAILED, FirstinError
 INTERRUPTED = 130
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str | None = None) -> argparse.ArgumentParser:
+    """With every command, or with as few as it takes to have this one."""
     parser = argparse.ArgumentParser(
         prog="firstin",
         description="Find which files and emails are copies of each other. The first in is the unique one.",
@@ -22,7 +23,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"firstin {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for group in (loading, reading, handover, auditing, serving, routing):
-        group.register(commands)
+        if command not in commands.choices:
+            group.register(commands)
     return parser
 
 
@@ -31,7 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports and rows make many objects, and few cycles
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own starts by clearing tens of megabytes
-    call = build_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    call = build_parser(*arguments[:1]).parse_args(arguments)
     try:
         status: int = call.handler(call)
         sys.stdout.flush()

@@ -7,7 +7,6 @@ from firstin.errors import DONE, FAILED, PARTLY_READ
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from firstin.folder import Folder
     from firstin.load.call import Outcome
 
 
@@ -95,7 +94,7 @@ def add(call: Call) -> int:
         folder, call.path, call.custodian, call.collection, call.custodian_per_folder, call.manifest
     )
     options = Options(call.workers, call.scheduler, accept_changes=call.accept_changes)
-    return _finish(folder, engine.add(folder, WAIT_SECONDS, deliveries, call.watch, options))
+    return _finish(engine.add(folder, WAIT_SECONDS, deliveries, call.watch, options))
 
 
 def run(call: Call) -> int:
@@ -106,7 +105,7 @@ def run(call: Call) -> int:
 
     folder = Folder(call.matter)
     options = Options(call.workers, call.scheduler, rehash=call.rehash, accept_changes=call.accept_changes)
-    return _finish(folder, engine.run(folder, WAIT_SECONDS, options))
+    return _finish(engine.run(folder, WAIT_SECONDS, options))
 
 
 def relocate(call: Call) -> int:
@@ -119,12 +118,11 @@ def relocate(call: Call) -> int:
     return DONE
 
 
-def _finish(folder: "Folder", outcome: "Outcome") -> int:
+def _finish(outcome: "Outcome") -> int:
     from firstin.progress import say
-    from firstin.query import open_tables
-    from firstin.report import notes, totals
+    from firstin.report import notes
 
-    counts = outcome.counts
+    counts, total = outcome.counts, outcome.totals
     phrases = {
         "seen_again": "families seen again",
         "files_confirmed": "sampled files read in full",
@@ -134,8 +132,6 @@ def _finish(folder: "Folder", outcome: "Outcome") -> int:
     }
     more = "".join(f", {counts[name]:,} {phrase}" for name, phrase in phrases.items() if counts[name])
     print(f"Read {counts['files_read']:,} files in {outcome.seconds:.1f} s: {counts['items_added']:,} new items{more}.")
-    with open_tables(folder) as connection:
-        total = totals(connection)
     print(
         f"The matter holds {total['found']:,} items: {total['uniques']:,} unique, {total['duplicates']:,} duplicate"
         + (f", {total['excluded']:,} excluded." if total["excluded"] else ".")

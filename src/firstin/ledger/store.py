@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from blake3 import blake3
 
 from firstin import __version__
@@ -68,6 +67,8 @@ class Ledger:
         return f"{table}-{self.manifest.take_ids('segment'):08}.parquet"
 
     def _write(self, name: str, table: str, rows: pa.Table, revises: bool) -> Segment:
+        import pyarrow.parquet as pq
+
         sink = pa.BufferOutputStream()
         ids = [column for column in rows.column_names if column.endswith("_id") and column != "message_id"]
         group = max(2048, -(-len(rows) // 4))  # DuckDB gives each row group to one thread
@@ -128,6 +129,8 @@ class Ledger:
         return path
 
     def read_segment(self, segment: Segment) -> pa.Table:
+        import pyarrow.parquet as pq
+
         with pq.ParquetFile(self.path_of(segment)) as file:
             return file.read()
 

@@ -39,15 +39,16 @@ def sql_text(name: str, package: str = "firstin.sql") -> str:
 
 
 @contextmanager
-def connect(ledger: Ledger, tables: tuple[str, ...] = tuple(TABLES)) -> Iterator[Connection]:
-    """A database in memory that spills under the matter, with views of the ledger's draft."""
+def connect(ledger: Ledger, tables: tuple[str, ...] | None = tuple(TABLES)) -> Iterator[Connection]:
+    """A database in memory that spills under the matter, with views of the ledger's draft unless `tables` is None."""
     spill = ledger.folder.scratch / f"spill-{os.urandom(4).hex()}"
     try:
         with new_connection() as connection:
             connection.execute(f"set memory_limit = '{ledger.settings.memory_mb:d}MB'")
             connection.execute(f"set temp_directory = {quoted(str(spill))}")
             connection.execute(f"set enable_progress_bar = false; set parquet_metadata_cache = true; {_EACH_ONCE}")
-            show_ledger(connection, ledger, tables=tables)
+            if tables is not None:
+                show_ledger(connection, ledger, tables=tables)
             yield connection
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
@@ -76,12 +77,11 @@ def show_ledger(
     manifest = manifest or ledger.manifest
     for table in tables:
         segments = [segment for segment in manifest.segments if segment.table == table]
-        first = show_segments(connection, ledger, f"first_{table}", table, [one for one in segments if not one.revises])
-        select = f"from {first}"
+        select = _select(connection, ledger, f"first_{table}", table, [one for one in segments if not one.revises])
         if revisions := [segment for segment in segments if segment.revises]:
             later, key = show_segments(connection, ledger, f"later_{table}", table, revisions), KEYS[table]
             select = f"""
-                from {first} anti join {later} using ({key})
+                from ({select}) anti join {later} using ({key})
                 union all by name
                 select * exclude (revision) from {later}
                 semi join (select {key}, max(revision) as revision from {later} group by all) using ({key}, revision)
@@ -110,15 +110,17 @@ def show_settings(connection: Connection, settings: Settings) -> None:
 
 
 def show_segments(connection: Connection, ledger: Ledger, name: str, table: str, segments: list[Segment]) -> str:
-    if segments:
-        paths = [glob.escape(str(ledger.path_of(segment))) for segment in segments]
-        connection.execute(f"set variable {name}_paths = ?", [paths])
-        select = f"from read_parquet(getvariable('{name}_paths'), union_by_name = true, hive_partitioning = false)"
-    else:
-        connection.register(f"no_{table}", TABLES[table].empty_table())
-        select = f"from no_{table} where false"
-    connection.execute(f"create or replace temp view {name} as {select}")
+    connection.execute(f"create or replace temp view {name} as {_select(connection, ledger, name, table, segments)}")
     return name
+
+
+def _select(connection: Connection, ledger: Ledger, name: str, table: str, segments: list[Segment]) -> str:
+    if not segments:
+        connection.register(f"no_{table}", TABLES[table].empty_table())
+        return f"from no_{table} where false"
+    paths = [glob.escape(str(ledger.path_of(segment))) for segment in segments]
+    connection.execute(f"set variable {name}_paths = ?", [paths])
+    return f"from read_parquet(getvariable('{name}_paths'), union_by_name = true, hive_partitioning = false)"
 
 
 def _source_rows(ledger: Ledger, manifest: Manifest) -> pa.Table:

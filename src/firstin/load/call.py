@@ -3,6 +3,7 @@
 from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from typing import Any
 
 from firstin.load.workers import Workers, choose_workers
 from firstin.settings import Settings
@@ -40,3 +41,4 @@ class Outcome:
     counts: Counter[str] = field(default_factory=Counter)  # by the names in COUNTS
     refusals: dict[int, str] = field(default_factory=dict)  # by the id of each source that was left as it is
     seconds: float = 0
+    totals: dict[str, Any] = field(default_factory=dict)  # of the matter, once it is published

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 from firstin.digests import NO_DIGESTS
 from firstin.ledger.schema import READER_VERSION, TABLES
 from firstin.ledger.store import in_segments
+from firstin.load.batch import found_of
 from firstin.load.plan import Plan
 from firstin.load.results import Result
-from firstin.load.worker import found_of
 from firstin.model import Problem, problems_text
-from firstin.readers.rows import ContainerRead, Rows
+from firstin.readers.found import ContainerRead
 
 
 class Numbering:
@@ -90,7 +90,6 @@ class Numbering:
 
     def _settled(self, result: Result) -> pa.Table:
         """A result's rows, less those of files that failed, plus those that stand for what was not read."""
-        extra = Rows(self.plan.settings.algorithm)
         pieces: dict[int, list[ContainerRead]] = {}
         for container in result.containers:
             task = container.found.place.task
@@ -100,6 +99,11 @@ class Numbering:
                 pieces.setdefault(task, []).append(container)
             else:
                 self._containers.append(container)
+        if not (pieces or result.failures):
+            return result.items
+        from firstin.readers.rows import Rows
+
+        extra = Rows(self.plan.settings.algorithm)
         for of_one in pieces.values():
             extra.add_container(_summed(of_one))
         self._containers += extra.containers
@@ -109,8 +113,6 @@ class Numbering:
                 self.unread += 1  # what it gave before stays as it is
             else:
                 extra.add_file(found_of(*self.plan.tasks(task, 1)), NO_DIGESTS, problem, status="failed")
-        if not (pieces or result.failures):
-            return result.items
         return pa.concat_tables([result.sound_items(), extra.table()]).sort_by("task")  # a stable sort
 
 

@@ -14,15 +14,15 @@ import pyarrow.compute as pc
 from firstin import __version__
 from firstin.errors import FirstinError
 from firstin.ledger.store import Ledger
+from firstin.load.batch import Batch, Piece, Task
 from firstin.load.results import Result, decode_result, is_whole
 from firstin.load.sources import root_of
-from firstin.load.worker import Batch, Piece, Task, split_container
-from firstin.readers.dispatch import Opens
-from firstin.readers.sniff import is_known_by_name
+from firstin.readers.found import Opens
 from firstin.settings import Settings
 
 BATCH_FILES = 1000
-BATCH_BYTES = 32 << 20
+BATCH_BYTES = 32 << 20  # for a piece of a container
+_MOST_OF_FILES = 4  # times that, for a run of files, which are quicker to read
 _LEAST_BATCH_BYTES = 2 << 20
 _COST_OF_A_FILE = 8 << 10  # opening one takes about as long as reading this many bytes
 
@@ -113,7 +113,7 @@ def cut_batches(plan: Plan, count: int, workers: int, splits: bool = True) -> It
             yield Cut(first, row - first, weight)
             first, weight = row, 0
         if row == first:
-            most = min(BATCH_BYTES, max(_LEAST_BATCH_BYTES, left // (2 * workers)))
+            most = min(_MOST_OF_FILES * BATCH_BYTES, max(_LEAST_BATCH_BYTES, left // (2 * workers)))
         left -= size + _COST_OF_A_FILE
         if size > BATCH_BYTES and splits and (pieces := _pieces(plan, row)):
             yield from (Cut(row, 1, size // len(pieces), piece) for piece in pieces)
@@ -126,6 +126,9 @@ def cut_batches(plan: Plan, count: int, workers: int, splits: bool = True) -> It
 
 
 def _pieces(plan: Plan, row: int) -> list[Piece]:
+    from firstin.load.worker import split_container
+    from firstin.readers.sniff import is_known_by_name
+
     (task,) = plan.tasks(row, 1)
     name = os.fsdecode(task.path.rpartition(b"/")[2])
     # Under `partial`, a look at the head would be more than a file's sample; under `metadata`, more than nothing.

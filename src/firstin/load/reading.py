@@ -5,17 +5,18 @@ import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
+from importlib import import_module
 
 from firstin.digests import NO_DIGESTS
 from firstin.errors import FirstinError
-from firstin.load.plan import BATCH_BYTES, Plan
+from firstin.load.batch import Batch, Piece, SourceGone, found_of, read_batch
+from firstin.load.plan import Plan
 from firstin.load.results import Result, decode_result, encode_result
 from firstin.load.sources import root_of
-from firstin.load.worker import Batch, Piece, SourceGone, found_of, read_batch, split_container
 from firstin.load.workers import Workers
 from firstin.model import GIB, Problem, Tally
 from firstin.progress import Progress, say
-from firstin.readers.rows import ContainerRead
+from firstin.readers.found import ContainerRead
 
 _CRASH = Problem("error", "crashed its reader", "the worker process died on it each time")
 
@@ -27,7 +28,7 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
     sources = {plan.files["source_id"][plan.cuts[number].first].as_py() for number in numbers}
     workers.check({root_of(plan.ledger.manifest.source(source), plan.ledger.folder) for source in sources})
     # The longest batches go first, so that no worker is left alone with one at the end.
-    numbers.sort(key=lambda number: -(plan.cuts[number].weight // (2 * BATCH_BYTES)))
+    numbers.sort(key=lambda number: -plan.cuts[number].weight.bit_length())
     try:
         with Progress("Reading", sum(plan.cuts[number].weight for number in numbers)) as progress:
             _Reading(plan, workers, may_be_gone, progress).read(deque(numbers))
@@ -38,10 +39,12 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
         ) from None
 
 
-def _warm_up_duckdb() -> None:
-    """Every load needs it next, and until the first results come there is nothing else to do."""
+def _warm_up() -> None:
+    """What every load needs next. It is not imported before the workers have their first batches."""
     from firstin.query import connect_ahead
 
+    import_module("pyarrow.parquet")
+    import_module("firstin.publish.database")
     connect_ahead()
 
 
@@ -57,7 +60,7 @@ class _Reading:
                     batch = self.plan.batch(waiting[0], self.may_be_gone)
                     future = self.workers.submit(read_batch, batch)
                     self.running[future] = waiting.popleft()
-                _warm_up_duckdb()
+                _warm_up()
                 for future in self._finished(self.running):
                     self._keep(self.running[future], self._result(future))
                     del self.running[future]
@@ -109,6 +112,8 @@ class _Reading:
 
     def _isolate(self, batch: Batch, number: int) -> Result:
         """Halve a batch that kills its worker, until only the file or the container's entry that does it is lost."""
+        from firstin.load.worker import split_container
+
         try:
             future = self.workers.submit(read_batch, batch)
             self._finished({future: number})

@@ -10,7 +10,7 @@ from blake3 import blake3
 from firstin.digests import Digests
 from firstin.ledger.schema import STAGED
 from firstin.model import Problem, Tally
-from firstin.readers.rows import ContainerRead, Found, Place, Rows
+from firstin.readers.found import ContainerRead, Found, Place
 
 _CHECKSUM_SIZE = 32
 
@@ -20,10 +20,6 @@ class Result:
     items: pa.Table = field(default_factory=STAGED.empty_table)
     containers: list[ContainerRead] = field(default_factory=list)
     failures: dict[int, Problem] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, rows: Rows) -> "Result":
-        return cls(rows.table(), rows.containers, rows.failures)
 
     def sound_items(self) -> pa.Table:
         """Less those of files that failed part of the way through."""

@@ -5,70 +5,23 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
 
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE
-from firstin.errors import FirstinError, Unreadable
-from firstin.load.results import Result, encode_result
+from firstin.errors import Unreadable
+from firstin.load.batch import Batch, Piece, SourceGone, Task, found_of
+from firstin.load.results import Result
 from firstin.load.waiting import IN_FLIGHT, Waiting, blocks_fetched
-from firstin.model import Problem, Span, Tally, problem_of
+from firstin.model import Problem, Tally, problem_of
 from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, ask_ahead, open_evidence
-from firstin.readers.dispatch import Dispatch, Opens, container_reader
+from firstin.readers.dispatch import Dispatch, container_reader
 from firstin.readers.emlx import read_detached
-from firstin.readers.rows import ContainerRead, Found, Place
+from firstin.readers.found import ContainerRead, Found
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, is_known_by_name, sniff
 from firstin.settings import Settings
 
 _CHANGED = Unreadable("changed while being read", "it is tried again at the next look at its source")
 _OUR_DISK_IS_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
-
-
-class SourceGone(FirstinError):
-    """The whole source went away, which is no fault of the file that was being read."""
-
-
-class Task(NamedTuple):
-    """A file, as the scan saw it."""
-
-    number: int
-    path: bytes
-    size: int
-    mtime_ns: int
-    ctime_ns: int
-    place: bytes | None = None
-    companions: list[bytes] | None = None
-
-
-class Piece(NamedTuple):
-    """A worker's share of one large container: a span of its entries or, with none, its digests."""
-
-    format: str
-    span: Span | None
-
-
-@dataclass(frozen=True)
-class Batch:
-    root: bytes
-    tasks: list[Task]
-    settings: Settings
-    spool: str | None = None
-    piece: Piece | None = None
-    must_be_unchanged: bool = False  # since the scan, and not only while it is read
-    may_be_gone: bool = False  # the user has accepted that the source is not coming back
-    opens: Opens = "containers"
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Plain tuples are pickled many times as fast as named ones."""
-        return {**vars(self), "tasks": list(map(tuple, self.tasks))}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, tasks=list(map(Task._make, state["tasks"])))
-
-
-def read_batch(batch: Batch) -> bytes:
-    return encode_result(read_result(batch))
 
 
 def read_result(batch: Batch) -> Result:
@@ -118,7 +71,7 @@ def _read_tasks(batch: Batch, tasks: Iterable[Task]) -> Result:
             if not batch.may_be_gone and _is_gone(batch.root):
                 raise SourceGone(os.fsdecode(batch.root)) from None
             dispatch.rows.failures[task.number] = io_problem(error)
-    return Result.of(dispatch.rows)
+    return Result(dispatch.rows.table(), dispatch.rows.containers, dispatch.rows.failures)
 
 
 def split_container(root: bytes, task: Task, parts: int) -> list[Piece]:
@@ -135,11 +88,6 @@ def split_container(root: bytes, task: Task, parts: int) -> list[Piece]:
 
 def io_problem(error: OSError) -> Problem:
     return Problem("error", "could not be read", error.strerror or str(error))
-
-
-def found_of(task: Task) -> Found:
-    name = task.path.rpartition(b"/")[2].decode("utf-8", "backslashreplace")
-    return Found(Place(task.number), name, task.size, task.mtime_ns // 1_000_000_000)
 
 
 def _read_task(task: Task, batch: Batch, dispatch: Dispatch) -> None:

@@ -123,6 +123,7 @@ def _start_worker(parent: int, table: _SharedTable) -> None:
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     gc.disable()
     import_module("firstin.load.worker")
+    import_module("firstin.digests").md5(b"")
     gc.freeze()
     gc.enable()
     gc.set_threshold(50_000)  # a batch's rows are many, and hold no cycles

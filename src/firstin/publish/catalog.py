@@ -29,7 +29,7 @@ TABLES = (
     "matter_summary",
 )
 VIEWS = ("uniques", "duplicates")  # as tables they would store every item a second time
-STORED = ("group_members",)  # working steps that are read many times; the others are views
+STORED = ("family_ranks", "group_members")  # working steps that are read many times; the others are views
 # Sorted or gathered whole, these would take memory in proportion to the matter, so they are filled by ranges.
 RANGED_BY = {"items": "family_id", "duplicate_groups": "original_id"}
 CHECKS = ("one_unique_per_group", "attachments_follow_parent", "counts_add_up", "originals_are_unique")

@@ -3,6 +3,7 @@
 import shutil
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -10,16 +11,14 @@ from firstin import __version__
 from firstin.digests import strong_digest
 from firstin.errors import FirstinError
 from firstin.folder import Folder
-from firstin.ledger import schema
 from firstin.ledger.store import Ledger
-from firstin.ledger.views import Connection, connect, sql_text
-from firstin.publish import tables
-from firstin.publish.catalog import CHECKS, TABLES
+from firstin.ledger.views import Connection, connect, show_ledger, sql_text
+from firstin.publish.building import LARGE, broken_checks, build
 from firstin.publish.extension import extend, extensible_after
 from firstin.query import attach, quoted
+from firstin.report import totals
 
-_WORTH_COMPRESSING = 20_000  # items
-_WORTH_EXTENDING = 100_000
+_SMALL_ROW_GROUP = 20_480
 
 
 class ChecksFailed(FirstinError):
@@ -32,57 +31,68 @@ class ChecksFailed(FirstinError):
         self.broken = broken  # by check, the number of rows that break it
 
 
-def publish(ledger: Ledger) -> bool:
-    """Whether a database was published. None is if the present one shows the ledger as it is."""
+class Publication(NamedTuple):
+    is_new: bool  # it is not if the database already showed the ledger as it is
+    totals: dict[str, Any]  # the row of `matter_summary`
+
+
+def publish(ledger: Ledger) -> Publication:
     folder, manifest = ledger.folder, ledger.committed
     state = (manifest.matter_id, manifest.last_ids.get("edition", 0), *manifest.settings.values(), __version__)
     edition = "-".join(map(str, state))
-    published, last_event = _published(folder.database)
-    if (published, last_event) == (edition, manifest.last_ids.get("event")):
-        return False
+    total, last_event = _published(folder.database)
+    is_current = total.get("edition") == edition  # all but the history, perhaps, as after an export
+    if is_current and last_event == manifest.last_ids.get("event"):
+        return Publication(False, total)
     draft, last_id = folder.scratch / folder.database.name, manifest.last_ids.get("item", 0)
-    is_current = published == edition  # all but the history, as after an export
-    is_ours = published is not None and last_id >= _WORTH_EXTENDING and _is_as_written(folder)
-    with connect(ledger, ("history",) if is_current else tuple(schema.TABLES)) as connection:
-        connection.execute("set variable edition = ?", [edition])
-        connection.execute("set variable version = ?", [__version__])
-        after = None  # the last item of the published database, if that can be extended
-        if is_ours and not is_current:
-            connection.execute(f"attach {quoted(str(folder.database))} as published (read_only, type duckdb)")
-            after = extensible_after(connection, ledger)
-            connection.execute("detach published")
+    is_large = last_id >= LARGE
+    is_ours = bool(total) and is_large and _is_as_written(folder)
+    with connect(ledger, None) as connection:
+        _show_edition(connection, edition)
+        after = extensible_after(connection, ledger) if is_ours and not is_current else None
         if is_current or after:
             shutil.copyfile(folder.database, draft)
         _attach_draft(connection, draft, last_id)
         if is_current:
+            show_ledger(connection, ledger, tables=("history",))
             connection.execute(f"delete from history; insert into history {sql_text('history')}")
         else:
-            _build(connection, ledger, after)
-            if broken := {name: rows for name in CHECKS if (rows := _rows_breaking(connection, name))}:
-                raise ChecksFailed(broken)
+            _build(connection, ledger, edition, after)
+            total = totals(connection)
         connection.execute("checkpoint built; use memory; detach built")  # with no log, this is what writes it
-    if last_id >= _WORTH_EXTENDING and (is_ours or not is_current):
+    if is_large and (is_ours or not is_current):
         folder.write(folder.database_digest, _digest(draft))
     _put_in_place(draft, folder)
-    return True
+    return Publication(True, total)
+
+
+def _show_edition(connection: Connection, edition: str) -> None:
+    connection.execute("set variable edition = ?", [edition])
+    connection.execute("set variable version = ?", [__version__])
 
 
 def _attach_draft(connection: Connection, draft: Path, last_id: int) -> None:
     # With a later storage version, DuckDB 1.x could not open the file. A draft needs no log, and one sync.
     options = "storage_version 'v1.0.0', recovery_mode 'no_wal_writes'"
-    connection.execute(f"set fsync_mode = 'none'; attach {quoted(str(draft))} as built ({options}); use built")
-    if last_id < _WORTH_COMPRESSING:
+    if last_id < LARGE:  # it would all be one row group, for one core to compress and write
+        options += f", row_group_size {_SMALL_ROW_GROUP}"
         connection.execute("set force_compression = 'uncompressed'")
+    if last_id < _SMALL_ROW_GROUP:  # handing out so little work takes longer than doing it
+        connection.execute("set threads = 1")
+    connection.execute(f"set fsync_mode = 'none'; attach {quoted(str(draft))} as built ({options}); use built")
 
 
-def _build(connection: Connection, ledger: Ledger, after: int | None) -> None:
-    connection.begin()
-    if after:
-        extend(connection, ledger, after)
-    else:
-        tables.prepare(connection)
-        tables.create(connection, TABLES, ledger.committed.last_ids.get("item", 0))
-    connection.commit()
+def _build(connection: Connection, ledger: Ledger, edition: str, after: int | None) -> None:
+    """`after` is the last item of the published database, if that is extended."""
+    with connection.cursor() as second:
+        second.execute("set enable_progress_bar = false; use built")
+        _show_edition(second, edition)
+        if after:
+            extend(connection, ledger, after)
+        else:
+            build(connection, second, ledger)
+        if broken := broken_checks(connection, second, ledger):
+            raise ChecksFailed(broken)
 
 
 def _put_in_place(draft: Path, folder: Folder) -> None:
@@ -108,19 +118,12 @@ def _digest(database: Path) -> bytes:
         return strong_digest(iter(partial(file.read, 1 << 20), b""))
 
 
-def _rows_breaking(connection: Connection, check: str) -> int:
-    ((count,),) = connection.execute(f"select count(*) from ({sql_text(check, 'firstin.sql.checks')})").fetchall()
-    return int(count)
-
-
-def _published(path: Path) -> tuple[str | None, int | None]:
-    """The database's edition and its last event."""
+def _published(path: Path) -> tuple[dict[str, Any], int | None]:
+    """The database's totals and its last event, if it can be read."""
     if not path.exists():
-        return None, None
+        return {}, None
     try:
         with attach(path) as connection:
-            select = "select edition, (select max(event_id) from history) from matter_summary"
-            ((edition, last_event),) = connection.execute(select).fetchall()
-    except (duckdb.Error, ValueError):
-        return None, None
-    return edition, last_event
+            return totals(connection), connection.execute("select max(event_id) from history").fetchall()[0][0]
+    except (duckdb.Error, IndexError):
+        return {}, None

@@ -2,37 +2,34 @@
 
 from collections.abc import Iterator, Sequence
 
-from firstin.decisions import rank
 from firstin.ledger.views import Connection, sql_text
 from firstin.progress import Progress
-from firstin.publish.catalog import HELPERS, RANGED_BY, STORED, VIEWS, column_comments, description
+from firstin.publish.catalog import RANGED_BY, STORED, TABLES, VIEWS, column_comments, description
 from firstin.query import quoted
 
 _RANGE = 4 * 122_880  # a whole number of DuckDB's row groups
 
 
-def prepare(connection: Connection) -> None:
-    """The working steps, over the ledger that the connection shows."""
-    rank(connection)
-    for name in HELPERS:
-        connection.execute(f"create temp {'table' if name in STORED else 'view'} {name} as {sql_text(name)}")
+def create(connection: Connection, names: Sequence[str], last_id: int, progress: Progress) -> None:
+    """These steps in turn, as one transaction. The tables among them get their comments."""
+    connection.begin()
+    run(connection, statements(names, last_id), progress)
+    _comment(connection, [name for name in names if name in TABLES])
+    connection.commit()
 
 
-def create(connection: Connection, names: Sequence[str], last_id: int) -> None:
-    """These tables, with their comments."""
-    statements = [
+def run(connection: Connection, statements: Sequence[str], progress: Progress) -> None:
+    for statement in statements:
+        connection.execute(statement)
+        progress.advance(1)
+
+
+def statements(names: Sequence[str], last_id: int) -> list[str]:
+    return [
         f"insert into {name} {select}" if number else f"create or replace {_kind(name)} {name} as {select}"
         for name in names
         for number, select in enumerate(selects(name, 0, last_id))
     ]
-    run(connection, statements)
-    comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in names]
-    columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
-    for table, column in columns.fetchall():
-        if table in names:
-            comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
-    # Planning takes a quarter of the time of these hundreds of statements, and has nothing to improve.
-    connection.execute(";".join(["pragma disable_optimizer", *comments, "pragma enable_optimizer"]))
 
 
 def selects(name: str, first_id: int, last_id: int) -> Iterator[str]:
@@ -46,12 +43,17 @@ def selects(name: str, first_id: int, last_id: int) -> Iterator[str]:
         yield f"from ({select}) where {within} order by {order}"
 
 
-def run(connection: Connection, statements: Sequence[str]) -> None:
-    with Progress("Publishing", len(statements), " steps") as progress:
-        for statement in statements:
-            connection.execute(statement)
-            progress.advance(1)
+def _comment(connection: Connection, names: Sequence[str]) -> None:
+    comments = [f"comment on {_kind(name)} {name} is {quoted(description(name))}" for name in names]
+    columns = connection.execute("select table_name, column_name from duckdb_columns() where database_name = 'built'")
+    for table, column in columns.fetchall():
+        if table in names:
+            comments.append(f'comment on column {table}."{column}" is {quoted(column_comments()[column])}')
+    # Planning takes a quarter of the time of these hundreds of statements, and has nothing to improve.
+    connection.execute(";".join(["pragma disable_optimizer", *comments, "pragma enable_optimizer"]))
 
 
 def _kind(name: str) -> str:
-    return "view" if name in VIEWS else "table"
+    if name in TABLES:
+        return "view" if name in VIEWS else "table"
+    return "temp table" if name in STORED else "temp view"

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import IO, Literal, cast
+from typing import IO, cast
 
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_sample, digest_whole, strong_digest
 from firstin.errors import ExpandsTooFar
@@ -13,13 +13,11 @@ from firstin.model import ContainerReader, Entry, Limits, Message, Problem, Span
 from firstin.readers import mbox
 from firstin.readers.content import Budget, Content, is_io_error
 from firstin.readers.emlx import Detached, read_emlx
+from firstin.readers.found import ContainerRead, Found, Opens, Place
 from firstin.readers.mime import read_mime
-from firstin.readers.rows import ContainerRead, Found, Place, Rows
+from firstin.readers.rows import Rows
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, misnamed, sniff
 from firstin.settings import Settings
-
-# How deep reading goes. With "nothing", a file gives only the BLAKE3 of its bytes.
-Opens = Literal["nothing", "mail", "containers"]
 
 _MODULES = {"7z": "sevenzip", "gzip": "tar", "bzip2": "tar", "xz": "tar"}
 

@@ -1,7 +1,6 @@
 """What a batch of reading gives: item rows in load order, a report for each container, and the files that failed."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -9,41 +8,13 @@ from firstin.digests import NO_DIGESTS, Digests, digest_whole
 from firstin.ledger.schema import FIELD_COUNT, STAGED
 from firstin.mail.charsets import legible
 from firstin.mail.fields import Normal, Part, body_digest, is_whole, normalise, plausible
-from firstin.model import Message, Problem, Tally, problem_of, problems_text
+from firstin.model import Message, Problem, problem_of, problems_text
+from firstin.readers.found import ContainerRead, Found
 
 _NO_FIELDS = (None,) * FIELD_COUNT
 _ROWS_IN_MEMORY = 8192
 # Messages go through each stage in runs, which keeps that stage's code in the processor's caches: a tenth less time.
 _RUN_LENGTH, _RUN_BYTES = 32, 2 << 20
-
-
-class Place(NamedTuple):
-    task: int  # the file's row in the load's plan
-    location: str | None = None
-    member: str | None = None
-    locator: str | None = None
-
-
-class Found(NamedTuple):
-    """A top item or a container, as its surroundings describe it."""
-
-    place: Place
-    name: str
-    size: int | None
-    modified: int | None
-
-
-@dataclass
-class ContainerRead:
-    found: Found
-    format: str
-    digests: Digests
-    tally: Tally
-    is_piece: bool = False  # of a container that was read in pieces, which sealing adds up
-
-    @property
-    def is_complete(self) -> bool:
-        return all(problem.severity != "error" for problem in self.tally.problems)
 
 
 class Rows:

@@ -3,6 +3,7 @@
 from struct import Struct, iter_unpack, unpack_from
 from typing import IO
 
+from stringzilla import translate
 from zlib_ng import zlib_ng
 
 from firstin.model import Limits
@@ -125,7 +126,7 @@ class Store:
         if block_id & _INTERNAL or not self.header.encoding:
             return data
         if self.header.encoding == PERMUTE:
-            return bytes(bytearray(data).translate(BACKWARD))  # less work than bytes.translate, copies and all
+            return translate(data, BACKWARD)  # three times as fast as the method of bytes
         return cycle(data, block_id)
 
     def _place(self, block_id: int) -> Row:

@@ -1,0 +1,63 @@
+"""What a worker is asked to read. The readers are imported only by the process that reads."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from firstin.errors import FirstinError
+from firstin.model import Span
+from firstin.readers.found import Found, Opens, Place
+from firstin.settings import Settings
+
+
+class SourceGone(FirstinError):
+    """The whole source went away, which is no fault of the file that was being read."""
+
+
+class Task(NamedTuple):
+    """A file, as the scan saw it."""
+
+    number: int
+    path: bytes
+    size: int
+    mtime_ns: int
+    ctime_ns: int
+    place: bytes | None = None
+    companions: list[bytes] | None = None
+
+
+class Piece(NamedTuple):
+    """A worker's share of one large container: a span of its entries or, with none, its digests."""
+
+    format: str
+    span: Span | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    root: bytes
+    tasks: list[Task]
+    settings: Settings
+    spool: str | None = None
+    piece: Piece | None = None
+    must_be_unchanged: bool = False  # since the scan, and not only while it is read
+    may_be_gone: bool = False  # the user has accepted that the source is not coming back
+    opens: Opens = "containers"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Plain tuples are pickled many times as fast as named ones."""
+        return {**vars(self), "tasks": list(map(tuple, self.tasks))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, tasks=list(map(Task._make, state["tasks"])))
+
+
+def read_batch(batch: Batch) -> bytes:
+    from firstin.load.results import encode_result
+    from firstin.load.worker import read_result
+
+    return encode_result(read_result(batch))
+
+
+def found_of(task: Task) -> Found:
+    name = task.path.rpartition(b"/")[2].decode("utf-8", "backslashreplace")
+    return Found(Place(task.number), name, task.size, task.mtime_ns // 1_000_000_000)
