@@ -2,6 +2,7 @@
 
 import sys
 import time
+from threading import RLock
 from typing import Any, Self
 
 _QUIET_SECONDS = 1.0
@@ -19,6 +20,7 @@ class Progress:
         self._started = time.monotonic()
         self._done = 0
         self._bar: Any = None
+        self._lock = RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -28,12 +30,15 @@ class Progress:
             self._bar.close()
 
     def advance(self, amount: int) -> None:
+        """From any thread."""
+        with self._lock:
+            self._advance(amount)
+
+    def _advance(self, amount: int) -> None:
         self._done += amount
         if self._bar is not None:
             self._bar.update(amount)
         elif time.monotonic() - self._started > _QUIET_SECONDS:
-            from threading import RLock
-
             from tqdm import tqdm
 
             tqdm.set_lock(RLock())  # its own lock is a semaphore, which would outlive a killed process

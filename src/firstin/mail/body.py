@@ -5,7 +5,8 @@ import threading
 from collections.abc import Iterable
 from unicodedata import is_normalized, normalize
 
-from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser
+from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
+from stringzilla import contains, translate
 
 from firstin.mail.charsets import encode, to_utf8
 from firstin.model import Text
@@ -25,7 +26,10 @@ _GAP_TAG = re.compile(
 )
 _TAG_BETWEEN_DIGITS = re.compile(r"\0(?<=\d\0)\0*\d")
 _TARGET_NAMES = ("href", "src", "srcset", "background", "action", "data", "poster")
-_TARGET_SELECTOR = ",".join(f"[{name}]" for name in _TARGET_NAMES)
+_TARGET_SELECTORS = [(name.encode(), f"[{name}]") for name in _TARGET_NAMES]
+_LOWER_CASE = bytes(range(256)).lower()
+_KEPT_SPACE = 0xFF  # UTF-8 has no such byte
+_RESTORE_SPACE = bytes.maketrans(bytes([_KEPT_SPACE]), b" ")
 _of_thread = threading.local()
 
 
@@ -65,21 +69,29 @@ def _html_text(source: bytes, has_gaps: bool = False) -> bytes:
     text = root.text(separator="\0")
     if _TAG_BETWEEN_DIGITS.search(text) and not has_gaps:  # only then does it matter which tags are gaps
         return _html_text(_GAP_TAG.sub(b" <", source), has_gaps=True)
+    return encode(text.replace("\xa0", " ") + "".join(_targets(root, source))).translate(None, b"\0")
+
+
+def _targets(root: LexborNode, source: bytes) -> list[str]:
+    # Each selector is a walk over the page, so only the names that stand somewhere in its source are looked for.
+    lowered = translate(source, _LOWER_CASE)
+    selectors = ",".join([selector for name, selector in _TARGET_SELECTORS if contains(lowered, name)])
+    if not selectors:
+        return []
     if not hasattr(_of_thread, "selector"):
         _of_thread.selector = LexborCSSSelector()  # making one takes longer than a search
-    targets = [
+    return [
         f"<{target}>"
-        for node in _of_thread.selector.find(_TARGET_SELECTOR, root)
+        for node in _of_thread.selector.find(selectors, root)
         if node.tag != "link"  # Word points these at its own temporary files
         for name, target in node.attributes.items()
         if name in _TARGET_NAMES and target and target.lstrip()[:4].lower() != "cid:"
     ]
-    return encode(text.replace("\xa0", " ") + "".join(targets)).translate(None, b"\0")
 
 
 def _without_space(data: bytes) -> bytes:
     """Drop white space, but keep one space where it parts two digits: "1 25" is not "12 5"."""
-    if b">From " in data:
+    if contains(data, b">From "):
         data = _QUOTED_FROM.sub(b"", data)
     digits = data
     if not data.isascii():
@@ -90,10 +102,7 @@ def _without_space(data: bytes) -> bytes:
                 data, digits = data.replace(char.encode(), b" "), digits.replace(char.encode(), b" ")
             elif char.isdecimal():
                 digits = digits.replace(char.encode(), b"0" * len(char.encode()))
-    pieces, start = [], 0
-    for gap in _DIGIT_GAP.finditer(digits.translate(_SHAPES)):
-        end = gap.end()
-        pieces.append(data[start:end].translate(None, _SPACE))
-        start = end
-    pieces.append(data[start:].translate(None, _SPACE))
-    return b" ".join(pieces)
+    marked = bytearray(data)
+    for gap in _DIGIT_GAP.finditer(translate(digits, _SHAPES)):
+        marked[gap.start() + 1] = _KEPT_SPACE
+    return bytes(marked).translate(_RESTORE_SPACE, _SPACE)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from blake3 import blake3
+from stringzilla import find_first_of
 
 from firstin.mail.addresses import parse_people, people_key, people_text, read_role
 from firstin.mail.body import normal_body
@@ -16,7 +17,7 @@ from firstin.memo import once
 from firstin.model import Attachment, Message, Text, problem_of
 
 _MESSAGE_ID = re.compile(r"<[^<>]*>")
-_TEXT_BYTES = bytes([7, 8, 9, 10, 11, 12, 13, 26, 27, *range(32, 256)])
+_NOT_IN_TEXT = bytes(set(range(32)) - {7, 8, 9, 10, 11, 12, 13, 26, 27})
 _NOBODY = ("", None)
 _FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
 
@@ -182,6 +183,4 @@ def identity(fields: Fields) -> bytes:
 
 
 def _with_lf_if_text(data: bytes) -> bytes:
-    if b"\0" in data or b"\r" not in data or data[:512].translate(None, _TEXT_BYTES):  # the quick ways out
-        return data
-    return data if data.translate(None, _TEXT_BYTES) else data.replace(b"\r\n", b"\n")
+    return data.replace(b"\r\n", b"\n") if find_first_of(data, _NOT_IN_TEXT) < 0 and b"\r" in data else data
