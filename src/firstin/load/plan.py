@@ -126,7 +126,7 @@ def cut_batches(plan: Plan, count: int, workers: int, splits: bool = True) -> It
 
 
 def _pieces(plan: Plan, row: int) -> list[Piece]:
-    from firstin.load.worker import split_container
+    from firstin.load.splitting import split_container
     from firstin.readers.sniff import is_known_by_name
 
     (task,) = plan.tasks(row, 1)

@@ -112,7 +112,7 @@ class _Reading:
 
     def _isolate(self, batch: Batch, number: int) -> Result:
         """Halve a batch that kills its worker, until only the file or the container's entry that does it is lost."""
-        from firstin.load.worker import split_container
+        from firstin.load.splitting import split_container
 
         try:
             future = self.workers.submit(read_batch, batch)

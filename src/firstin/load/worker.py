@@ -14,10 +14,10 @@ from firstin.load.results import Result
 from firstin.load.waiting import IN_FLIGHT, Waiting, blocks_fetched
 from firstin.model import Problem, Tally, problem_of
 from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, ask_ahead, open_evidence
-from firstin.readers.dispatch import Dispatch, container_reader
+from firstin.readers.dispatch import Dispatch
 from firstin.readers.emlx import read_detached
 from firstin.readers.found import ContainerRead, Found
-from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, is_known_by_name, sniff
+from firstin.readers.sniff import HEAD_SIZE, is_known_by_name
 from firstin.settings import Settings
 
 _CHANGED = Unreadable("changed while being read", "it is tried again at the next look at its source")
@@ -72,18 +72,6 @@ def _read_tasks(batch: Batch, tasks: Iterable[Task]) -> Result:
                 raise SourceGone(os.fsdecode(batch.root)) from None
             dispatch.rows.failures[task.number] = io_problem(error)
     return Result(dispatch.rows.table(), dispatch.rows.containers, dispatch.rows.failures)
-
-
-def split_container(root: bytes, task: Task, parts: int) -> list[Piece]:
-    """A file's spans, if it is a container that can be read in pieces."""
-    try:
-        with open(open_evidence(root + task.path), "rb") as stream:
-            format, _ = sniff(stream.read(HEAD_SIZE), found_of(task).name, task.place is not None)
-            if format in CONTAINERS:
-                return [Piece(format, span) for span in container_reader(format).split(stream, parts)]
-    except Exception:  # the file is then read whole, and that says what is wrong with it
-        pass
-    return []
 
 
 def io_problem(error: OSError) -> Problem:

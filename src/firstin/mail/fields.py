@@ -6,7 +6,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from blake3 import blake3
-from stringzilla import find_first_of
+from stringzilla import count, find_first_of
 
 from firstin.mail.addresses import parse_people, people_key, people_text, read_role
 from firstin.mail.body import normal_body
@@ -14,12 +14,14 @@ from firstin.mail.charsets import encode, legible
 from firstin.mail.dates import parse_date
 from firstin.mail.headers import header_lines, header_text, parse_headers
 from firstin.memo import once
-from firstin.model import Attachment, Message, Text, problem_of
+from firstin.model import ROLES, Attachment, Message, Text, problem_of
 
 _MESSAGE_ID = re.compile(r"<[^<>]*>")
 _NOT_IN_TEXT = bytes(set(range(32)) - {7, 8, 9, 10, 11, 12, 13, 26, 27})
 _NOBODY = ("", None)
 _FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
+
+_Role = tuple[str, str | None]  # its key, and its people as written
 
 
 class Fields(NamedTuple):
@@ -57,7 +59,7 @@ class Normal(NamedTuple):
     is_complete: bool  # nothing in it, at any depth, is unread
 
 
-def body_digest(message: Message) -> bytes:
+def _body_digest(message: Message) -> bytes:
     """A body that cannot be made out counts as empty, and becomes an error on its message."""
     texts = message.texts
     try:
@@ -70,12 +72,21 @@ def body_digest(message: Message) -> bytes:
         return _digest_of_body([])
 
 
-def normalise(message: Message, body: bytes | None = None) -> Normal:
-    """`body` is the message's `body_digest`, if that has been worked out."""
-    body = body or body_digest(message)
-    headers = message.parsed_headers if message.parsed_headers is not None else parse_headers(message.headers)
-    sender, to = _role(message, headers, "from"), _role(message, headers, "to")
-    cc, bcc = _role(message, headers, "cc"), _role(message, headers, "bcc")
+def normalise(message: Message) -> Normal:
+    return normalise_all([message])[0]
+
+
+def normalise_all(messages: list[Message]) -> list[Normal]:
+    """A stage at a time, which keeps that stage's code in the processor's caches."""
+    bodies = list(map(_body_digest, messages))
+    headers = [parse_headers(one.headers) if one.parsed_headers is None else one.parsed_headers for one in messages]
+    roles = [[_role(one, own, role) for role in ROLES] for one, own in zip(messages, headers, strict=True)]
+    parts = [list(map(_part, one.attachments)) for one in messages]
+    return list(map(_normal, messages, bodies, headers, roles, parts))
+
+
+def _normal(message: Message, body: bytes, headers: dict[str, str], roles: list[_Role], parts: list[Part]) -> Normal:
+    sender, to, cc, bcc = roles
     subject = message.subject
     if subject is None and "subject" in headers:
         subject = header_text(headers["subject"])
@@ -84,7 +95,6 @@ def normalise(message: Message, body: bytes | None = None) -> Normal:
     is_email = message.kind == "email"  # other entries are keyed by what a person sees, not by when they were saved
     sent = plausible(message.sent if sent is None else sent) if is_email else None
     received = parse_date(headers["received"].rpartition(";")[2]) if "received" in headers else None
-    parts = [_part(attachment) for attachment in message.attachments]
     fields = Fields(
         subject and legible(subject),
         sender[1],
@@ -119,8 +129,7 @@ def is_whole(part: Part) -> bool:
     return (not problem or problem.severity != "error") and (not part.normal or part.normal.is_complete)
 
 
-def _role(message: Message, headers: dict[str, str], role: str) -> tuple[str, str | None]:
-    """One role's key, and its people as written."""
+def _role(message: Message, headers: dict[str, str], role: str) -> _Role:
     written = read_role(headers[role], role == "from") if role in headers else _NOBODY
     stored = message.people and message.people.get(role)
     if not stored or (written[0] and role != "bcc"):
@@ -183,4 +192,7 @@ def identity(fields: Fields) -> bytes:
 
 
 def _with_lf_if_text(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n") if find_first_of(data, _NOT_IN_TEXT) < 0 and b"\r" in data else data
+    if find_first_of(data, _NOT_IN_TEXT) >= 0 or b"\r" not in data:
+        return data
+    bare = data.replace(b"\r", b"")  # several times quicker, and the same unless a carriage return stands alone
+    return bare if len(data) - len(bare) == count(data, b"\r\n") else data.replace(b"\r\n", b"\n")

@@ -7,6 +7,9 @@ from itertools import groupby
 from firstin.mail.charsets import decode
 
 NAME = r"[!-9;-~]+[ \t]*:"
+HEADER = re.compile(NAME.encode())
+# What may stand before the first header: a byte-order mark, blank lines, an mbox separator.
+LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*\r?\n)*(?:>?From (?![ \t]*:).*\n)?")
 
 _VALUE = r"[ \t]*:[ \t]*(.*(?:\n[ \t].*)*)"
 _WANTED = re.compile(

@@ -15,12 +15,8 @@ from pybase64 import b64decode
 from firstin.errors import Unreadable
 from firstin.mail.body import rank
 from firstin.mail.charsets import decode, encode
-from firstin.mail.headers import NAME, header_text, parse_headers
+from firstin.mail.headers import HEADER, LEAD, NAME, header_text, parse_headers
 from firstin.model import Attachment, Limits, Message, Problem, Text, problem_of
-
-# What may stand before the first header: a byte-order mark, blank lines, an mbox separator.
-LEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:[ \t]*\r?\n)*(?:>?From (?![ \t]*:).*\n)?")
-HEADER = re.compile(NAME.encode())
 
 _NOT_A_HEADER = re.compile(rb"\n(?![ \t]|" + NAME.encode() + rb")")
 _BLANK_LINE = re.compile(rb"\n\r?\n")

@@ -1,5 +1,6 @@
 """What a batch of reading gives: item rows in load order, a report for each container, and the files that failed."""
 
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -7,14 +8,15 @@ import pyarrow as pa
 from firstin.digests import NO_DIGESTS, Digests, digest_whole
 from firstin.ledger.schema import FIELD_COUNT, STAGED
 from firstin.mail.charsets import legible
-from firstin.mail.fields import Normal, Part, body_digest, is_whole, normalise, plausible
+from firstin.mail.fields import Normal, Part, is_whole, normalise_all, plausible
 from firstin.model import Message, Problem, problem_of, problems_text
 from firstin.readers.found import ContainerRead, Found
 
 _NO_FIELDS = (None,) * FIELD_COUNT
 _ROWS_IN_MEMORY = 8192
-# Messages go through each stage in runs, which keeps that stage's code in the processor's caches: a tenth less time.
-_RUN_LENGTH, _RUN_BYTES = 32, 2 << 20
+_RUN_LENGTH, _RUN_BYTES = 128, 8 << 20  # of messages that are normalised together
+
+_Mail = tuple[Found, Digests, Message, str]  # and its format
 
 
 class Rows:
@@ -24,7 +26,7 @@ class Rows:
         self._algorithm = algorithm
         self._rows: list[tuple[Any, ...]] = []
         self._chunks: list[pa.RecordBatch] = []
-        self._run: list[tuple[Found, Digests, Message, str]] = []
+        self._run: list[_Mail] = []
         self._run_bytes = 0
 
     def table(self) -> pa.Table:
@@ -66,17 +68,26 @@ class Rows:
 
     def _finish_run(self) -> None:
         run, self._run, self._run_bytes = self._run, [], 0
-        bodies = [body_digest(message) for _, _, message, _ in run]
-        for (found, digests, message, format), body in zip(run, bodies, strict=True):
-            try:
-                self._add_family(found, digests, message, format, normalise(message, body))
-            except Exception as error:
-                self.add_file(found, digests, problem_of(error), format=format)
+        self._add_families(run)
         if len(self._rows) > _ROWS_IN_MEMORY:
             self._flush()
 
-    def _add_family(self, found: Found, digests: Digests, message: Message, format: str, normal: Normal) -> None:
-        (task, *place), name, size, modified = found
+    def _add_families(self, run: list[_Mail]) -> None:
+        """If one of them raises, it alone is kept as a file that could not be read."""
+        try:
+            families = list(map(self._family, run, normalise_all([message for _, _, message, _ in run])))
+        except Exception as error:
+            if len(run) == 1:
+                ((found, digests, _, format),) = run
+                self.add_file(found, digests, problem_of(error), format=format)
+            else:
+                for one in run:
+                    self._add_families([one])
+        else:
+            self._rows += chain.from_iterable(families)
+
+    def _family(self, mail: _Mail, normal: Normal) -> list[tuple[Any, ...]]:
+        ((task, *place), name, size, modified), digests, message, format = mail
         fields, modified = normal.fields, plausible(modified)
         date = plausible(message.sent or message.created) or modified if fields.sent is None else fields.sent
         status, problems = "ok" if normal.is_complete else "incomplete", problems_text(message.problems)
@@ -95,7 +106,7 @@ class Rows:
         family = [(task, None, 0, *place, *described, *digests, *fields)]
         if normal.parts:
             self._add_parts(family, normal, 1)
-        self._rows += family
+        return family
 
     def _add_parts(self, family: list[tuple[Any, ...]], parent: Normal, depth: int) -> None:
         parent_row, top = len(family) - 1, family[0]

@@ -2,8 +2,8 @@
 
 import re
 
+from firstin.mail.headers import HEADER, LEAD
 from firstin.model import Problem
-from firstin.readers.mime import HEADER, LEAD
 
 HEAD_SIZE = 32 * 1024  # the first block of a sample, so that every hash mode sees the same
 

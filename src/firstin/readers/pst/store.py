@@ -126,7 +126,8 @@ class Store:
         if block_id & _INTERNAL or not self.header.encoding:
             return data
         if self.header.encoding == PERMUTE:
-            return translate(data, BACKWARD)  # three times as fast as the method of bytes
+            decoded: bytes = translate(data, BACKWARD)  # three times as fast as the method of bytes
+            return decoded
         return cycle(data, block_id)
 
     def _place(self, block_id: int) -> Row:
