@@ -31,7 +31,7 @@ NO_DIGESTS = Digests()
 
 
 def sample_offsets(size: int) -> list[int]:
-    return [block * (size - BLOCK) // 3 for block in range(4)]
+    return [0, (size - BLOCK) // 3, 2 * (size - BLOCK) // 3, size - BLOCK]
 
 
 @cache
@@ -75,7 +75,7 @@ def digest_bytes(data: bytes, algorithm: str) -> Digests:
     sample, view = blake3(), memoryview(data)
     for offset in sample_offsets(len(data)):
         sample.update(view[offset : offset + BLOCK])
-    return digests._replace(sample=sample.digest())
+    return Digests(digests.md5, digests.digest, sample.digest(), digests.shown)
 
 
 def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests:

@@ -68,7 +68,7 @@ class Dispatch:
         if self._opens == "nothing":
             self.rows.add_file(found, Digests(digest=strong_digest(content.chunks())))
             return
-        format, problem = sniff(content.head[:HEAD_SIZE], found.name, in_maildir)
+        format, problem = sniff(content.head, found.name, in_maildir)
         if detached:
             format = "emlx"
         if format is None:

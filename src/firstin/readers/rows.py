@@ -149,6 +149,8 @@ def _bytes_held(message: Message) -> int:
 
 
 def _array(values: tuple[Any, ...], kind: pa.DataType) -> pa.Array:
+    if values[0] is None and values.count(None) == len(values):
+        return pa.nulls(len(values), kind)
     try:
         return pa.array(values, kind)
     except UnicodeError:  # half a surrogate pair, in a name from an archive or a store

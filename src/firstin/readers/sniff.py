@@ -50,11 +50,19 @@ _SEPARATOR = re.compile(
     rb"\S+@\S+[ \t]*\r?|\S+ .{0,40}\d\d:\d\d.{0,40})\n"
 )
 SEPARATOR_REACH = 4096  # how far past its start a separator is judged by
+# Whatever `sniff` can make something of. Most files are none of it, and one look is enough.
+_MAY_OPEN = re.compile(
+    b"(?s:%b)|%b|%b%b" % (b"|".join(_SIGNATURES.values()), MBOX_LEAD.pattern, LEAD.pattern, HEADER.pattern)
+)
+_TELLING_NAMES = _KNOWN_NAMES | _UNOPENED_BY_NAME
 
 
 def sniff(head: bytes, name: str, in_maildir: bool = False) -> tuple[str | None, Problem | None]:
     """The format that a reader opens, or None for a plain file; and what to report about that."""
     suffix = suffix_of(name)
+    if suffix not in _TELLING_NAMES and not _MAY_OPEN.match(head, 0, HEAD_SIZE):
+        return None, None
+    head = head[:HEAD_SIZE]
     signature = _SIGNATURE.match(head)
     found = signature.lastgroup if signature else None
     if signature and found == "emlx":
