@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
 from datetime import UTC, datetime
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,7 @@ class Ledger:
 
         sink = pa.BufferOutputStream()
         ids = [column for column in rows.column_names if column.endswith("_id") and column != "message_id"]
-        group = max(2048, -(-len(rows) // 4))  # DuckDB gives each row group to one thread
+        group = SEGMENT_ROWS // 4  # DuckDB gives each row group to one thread
         pq.write_table(
             rows, sink, group, compression="snappy", use_dictionary=_REPEATING, write_statistics=[*ids, "state"]
         )
@@ -150,15 +151,17 @@ class Ledger:
 
 
 def in_segments(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """The first few are short, so that a load of middling size has work for both writers."""
     waiting: list[pa.RecordBatch] = []
-    count = 0
+    count, lengths = 0, chain(repeat(SEGMENT_ROWS // 4, 8), repeat(SEGMENT_ROWS))
+    length = next(lengths)
     for batch in batches:
         while len(batch):
-            waiting.append(batch.slice(0, SEGMENT_ROWS - count))
+            waiting.append(batch.slice(0, length - count))
             batch, count = batch.slice(len(waiting[-1])), count + len(waiting[-1])
-            if count == SEGMENT_ROWS:
+            if count == length:
                 yield pa.Table.from_batches(waiting)
-                waiting, count = [], 0
+                waiting, count, length = [], 0, next(lengths)
     if count:
         yield pa.Table.from_batches(waiting)
 

@@ -1,6 +1,7 @@
 """What a worker is asked to read. The readers are imported only by the process that reads."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from firstin.errors import FirstinError
@@ -30,6 +31,13 @@ class Piece(NamedTuple):
 
     format: str
     span: Span | None
+
+    def divided(self, parts: int) -> list["Piece"]:
+        """Into at most so many. Entries need not be numbered evenly, so some may be empty."""
+        assert self.span
+        start, stop = self.span
+        edges = sorted({start + (stop - start) * part // parts for part in range(parts + 1)})
+        return [Piece(self.format, span) for span in pairwise(edges)] or [self]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from firstin.settings import Settings
 
 BATCH_FILES = 1000
 BATCH_BYTES = 32 << 20  # for a piece of a container
-_MOST_OF_FILES = 4  # times that, for a run of files, which are quicker to read
+_LONGEST_RUN = 4  # times that, for a run of files
 _LEAST_BATCH_BYTES = 2 << 20
 _COST_OF_A_FILE = 8 << 10  # opening one takes about as long as reading this many bytes
 
@@ -102,7 +102,8 @@ def plan_load(ledger: Ledger, changes: pa.Table, workers: int) -> Plan:
 def cut_batches(plan: Plan, count: int, workers: int, splits: bool = True) -> Iterator[Cut]:
     """Runs of small files from one source; a large file alone; a large container in pieces.
 
-    Toward the end the runs get shorter, so that the workers finish together.
+    Toward the end the runs get shorter, and the last container has some short pieces, so that the workers finish
+    together.
     """
     files = plan.files.slice(0, count)
     first = weight = 0
@@ -113,10 +114,13 @@ def cut_batches(plan: Plan, count: int, workers: int, splits: bool = True) -> It
             yield Cut(first, row - first, weight)
             first, weight = row, 0
         if row == first:
-            most = min(_MOST_OF_FILES * BATCH_BYTES, max(_LEAST_BATCH_BYTES, left // (2 * workers)))
+            most = min(_LONGEST_RUN * BATCH_BYTES, max(_LEAST_BATCH_BYTES, left // (2 * workers)))
         left -= size + _COST_OF_A_FILE
         if size > BATCH_BYTES and splits and (pieces := _pieces(plan, row)):
-            yield from (Cut(row, 1, size // len(pieces), piece) for piece in pieces)
+            for number, piece in enumerate(pieces):
+                is_filler = 0 < number <= workers and left < workers * BATCH_BYTES
+                parts = piece.divided(4 if is_filler else 1)
+                yield from (Cut(row, 1, size // len(pieces) // len(parts), part) for part in parts)
             yield Cut(row, 1, size if plan.settings.hash == "full" else 0, pieces[0]._replace(span=None))
             first = row + 1
         else:

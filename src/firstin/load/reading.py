@@ -1,6 +1,7 @@
 """Getting a plan's batches read, whatever happens to the workers."""
 
 import os
+import sys
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -9,7 +10,7 @@ from importlib import import_module
 
 from firstin.digests import NO_DIGESTS
 from firstin.errors import FirstinError
-from firstin.load.batch import Batch, Piece, SourceGone, found_of, read_batch
+from firstin.load.batch import Batch, SourceGone, found_of, read_batch
 from firstin.load.plan import Plan
 from firstin.load.results import Result, decode_result, encode_result
 from firstin.load.sources import root_of
@@ -41,10 +42,12 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
 
 def _warm_up() -> None:
     """What every load needs next. It is not imported before the workers have their first batches."""
+    if "firstin.publish.database" not in sys.modules:
+        time.sleep(0.004)  # the threads that send them would wait behind the imports
+        import_module("pyarrow.parquet")
+        import_module("firstin.publish.database")
     from firstin.query import connect_ahead
 
-    import_module("pyarrow.parquet")
-    import_module("firstin.publish.database")
     connect_ahead()
 
 
@@ -130,8 +133,7 @@ class _Reading:
                 return Result(
                     containers=[ContainerRead(found_of(task), piece.format, NO_DIGESTS, tally, is_piece=True)]
                 )
-            middle = (start + stop) // 2
-            parts = [replace(batch, piece=Piece(piece.format, span)) for span in ((start, middle), (middle, stop))]
+            parts = [replace(batch, piece=one) for one in piece.divided(2)]
         elif not piece and not batch.must_be_unchanged and (pieces := split_container(batch.root, task, 2)):
             parts = [replace(batch, piece=one) for one in (*pieces, pieces[0]._replace(span=None))]
         else:
