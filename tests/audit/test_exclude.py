@@ -156,3 +156,16 @@ def test_file_that_was_only_sampled_is_not_excluded_and_that_is_said(case, cli):
     case.write(".", {"list": case.rows("select dedup_key from items")[0][0].encode()})
     assert "1 files were not hashed in full" in cli("exclude", "m", "list").stderr
     assert case.rows(EXCLUDED) == []
+
+
+def test_excluded_file_is_no_original_of_a_copy_that_the_list_cannot_name(case):
+    Matter.init(case.matter.path, algorithm="sha1")
+    case.add("Adler", {"a": MEMO, "b": MEMO})
+    case.matter.exclude(case.write(".", {"list": SHA1.encode()}) / "list")
+    Matter.init(case.matter.path, algorithm="md5")
+    case.add("Brandt", {"c": MEMO, "d": MEMO})
+    assert case.rows("select status, original_id, custodian_original_id, collection_original_id from items") == [
+        *[("excluded", None, None, None)] * 2,
+        ("ok", None, None, None),
+        ("ok", 3, 3, 3),
+    ]

@@ -3,13 +3,20 @@
 import errno
 import hashlib
 import os
+import random
+import re
 import threading
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from firstin.load import plan, worker
+from firstin.load.batch import Piece
+from firstin.mail import fields
 from firstin.readers import mbox as mbox_reader
+from firstin.readers import sniff
 from tests.support import Case, attached, email, emlx, mbox, multipart, part, write
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
@@ -90,6 +97,48 @@ def test_split_mbox_gives_the_tables_of_a_whole_one(tmp_path, monkeypatch, batch
     split.add(tmp_path / "Adler", custodian="Adler")
     assert split.tables() == whole.tables()
     assert split.column("select md5 from items where kind = 'email'") == [hashlib.md5(m).hexdigest() for m in messages]
+
+
+@pytest.mark.parametrize("stage", ["parse_date", "read_role", "_digest_of_lines"])
+def test_message_that_cannot_be_normalised_costs_that_message(case, monkeypatch, stage):
+    work = getattr(fields, stage)
+
+    def fussy(value, *others):
+        if "1999" in value or "odd@" in value or len(value) == 2:
+            raise RuntimeError("no luck")
+        return work(value, *others)
+
+    monkeypatch.setattr(fields, stage, fussy)
+    odd = email("Hi", attached("a", "a"), attached("b", "b"), Date="1 Jan 1999 10:00", From="odd@corp.example")
+    assert case.add("Adler", {"a.eml": email("one"), "b.eml": odd, "c.eml": email("two"), "d": "text"})["unread"] == 1
+    assert case.rows("select path, kind, status from items") == [
+        ("a.eml", "email", "ok"),
+        ("b.eml", "file", "incomplete"),
+        ("c.eml", "email", "ok"),
+        ("d", "file", "ok"),
+    ]
+    assert case.rows("select item_id, detail from exceptions") == [(2, "RuntimeError: no luck")]
+
+
+@given(st.integers(0, 1 << 32), st.integers(0, 1 << 33), st.integers(1, 9))
+def test_parts_of_a_piece_cover_it_once(start, length, parts):
+    starts, stops = zip(*(part.span for part in Piece("pst", (start, start + length)).divided(parts)), strict=True)
+    assert (*starts, start + length) == (start, *stops) and len(starts) == max(1, min(parts, length))
+
+
+def test_first_look_at_a_file_turns_away_nothing_that_a_reader_knows(monkeypatch):
+    chance = random.Random(3)
+    starts = [email(), mbox(email()), emlx(email()), sniff.OLE, sniff.TNEF, b"PK\3\4", b"!BDN\n\n\n\nSM", b"Rar!\x1a\7"]
+    starts += [b"\n" * 257 + b"ustar\0", b"\xef\xbb\xbf", b"\r\n", b" ", b"From ", b">From x\n", b"To: a\n", b"x", b""]
+    names = ["a", "a.txt", "a.eml", "a.zip", "a.pst", "a.tar", "a.iso", "a.mbox"]
+    files = [
+        (b"".join(chance.choices(starts, k=chance.randint(1, 3))), chance.choice(names), chance.random() < 0.2)
+        for _ in range(5000)
+    ]
+    verdicts = [sniff.sniff(*file) for file in files]
+    assert len(set(verdicts)) > 12
+    monkeypatch.setattr(sniff, "_MAY_OPEN", re.compile(b""))
+    assert verdicts == [sniff.sniff(*file) for file in files]
 
 
 @pytest.mark.parametrize("batch_bytes", [500, 1 << 20])

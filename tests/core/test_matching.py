@@ -82,6 +82,10 @@ SAME = {
         email("Hi", attached("y", "two"), attached("x", "one")),
     ),
     "line ends in a text attachment": (email("Hi", attached("a", "x\ny")), email("Hi", attached("a", "x\r\ny"))),
+    "line ends beside a carriage return": (
+        email("Hi", attached("a", "x\ry\n")),
+        email("Hi", attached("a", "x\ry\r\n")),
+    ),
     "attached email's encoding": (
         email("Hi", part(email(TEXT), "message/rfc822")),
         email("Hi", attached("it.eml", b"X-Spam: no\r\n" + email(TEXT).replace(b"\n", b"\r\n"))),
@@ -110,6 +114,10 @@ APART = {
     "cells": (html("<table><tr><td>1</td><td>25</table>"), html("<table><tr><td>12</td><td>5</table>")),
     "line break between digits": (html("1<br>25"), html("125")),
     "link": (html('<a href="https://a.example">pay</a>'), html('<a href="https://b.example">pay</a>')),
+    **{
+        f"only a {name}": tuple(html(f'<VIDEO {name}="https://{host}.example">pay</VIDEO>') for host in "ab")
+        for name in ("HREF", "Src", "srcSet", "BackGround", "ACTION", "Data", "posteR")
+    },
     "data image": (html('<img src="data:image/png;base64,AAAA">'), html('<img src="data:image/png;base64,AAAB">')),
     "plain beside empty HTML": tuple(
         email(multipart(part(text), part("<html><body> </body></html>", "text/html"), subtype="alternative"))
@@ -128,6 +136,10 @@ APART = {
     "cloud attachment": (reference("https://a.example/1"), reference("https://a.example/2")),
     "attachment byte": (email("Hi", attached("a", b"\0\1")), email("Hi", attached("a", b"\0\2"))),
     "line ends in a binary attachment": (email("Hi", attached("a", b"\0\n")), email("Hi", attached("a", b"\0\r\n"))),
+    "carriage return alone": (email("Hi", attached("a", "1\r2\r\n")), email("Hi", attached("a", "12\r\n"))),
+    "control byte late in an attachment": tuple(
+        email("Hi", attached("a", f"{'x' * 999}\x1f{end}\n")) for end in ("", "\r")
+    ),
     "one more attachment": (email("Hi", attached("a", "x")), email("Hi", attached("a", "x"), attached("b", "x"))),
     "empty attachment": (email("Hi"), email("Hi", attached("a", ""))),
     "attached email's body": tuple(email("Hi", part(email(text), "message/rfc822")) for text in ("yes", "no")),

@@ -1,9 +1,7 @@
 """From content to rows: each thing goes to the reader of its format, and a container's entries come back here."""
 
 from contextlib import nullcontext
-from functools import cache
 from importlib import import_module
-from types import ModuleType
 from typing import IO, cast
 
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_sample, digest_whole, strong_digest
@@ -22,22 +20,21 @@ from firstin.settings import Settings
 _MODULES = {"7z": "sevenzip", "gzip": "tar", "bzip2": "tar", "xz": "tar"}
 
 
-@cache
-def _module(format: str) -> ModuleType:
-    """A reader is imported when it is first needed."""
-    return import_module(f"firstin.readers.{_MODULES.get(format, format)}")
-
-
 def container_reader(format: str) -> ContainerReader:
-    return cast(ContainerReader, _module(format))
+    """A reader is imported when it is first needed."""
+    return cast(ContainerReader, import_module(f"firstin.readers.{_MODULES.get(format, format)}"))
 
 
 def read_message(data: bytes, format: str, limits: Limits, detached: Detached | None = None) -> Message:
     """One message from the bytes of a file or an mbox entry, with its wrappers opened."""
     if format == "msg":
-        message = _module("msg").read_msg(data, limits)
+        from firstin.readers.msg import read_msg
+
+        message = read_msg(data, limits)
     elif format == "tnef":
-        message = _module("tnef").read_tnef(data, limits)
+        from firstin.readers.tnef import read_tnef
+
+        message = read_tnef(data, limits)
     elif format == "emlx":
         message = read_emlx(data, limits, detached or [])
     else:
@@ -116,13 +113,15 @@ class Dispatch:
         return None
 
     def _is_outlook_message(self, found: Found, content: Content) -> bool:
-        verdict: bool | None = _module("msg").is_msg(content.head[:HEAD_SIZE])
+        from firstin.readers.msg import holds_message, is_msg
+
+        verdict = is_msg(content.head[:HEAD_SIZE])
         if verdict is not None:
             return verdict
         if found.name.lower().endswith(".msg"):
             return True  # if it is cut before its directory, the reader says so
         with content.seekable(self.limits) as stream:
-            return bool(_module("msg").holds_message(stream))
+            return holds_message(stream)
 
     def _read_container(self, found: Found, content: Content, depth: int, format: str) -> None:
         if self._opens != "containers":
