@@ -1,4 +1,4 @@
-from firstin.cli import main
+from firstin.cli import program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(program())

@@ -60,8 +60,9 @@ def named_deliveries(
 def add(folder: Folder, wait: float | None, deliveries: Sequence[Delivery], watch: bool, options: Options) -> Outcome:
     workers = options.workers_for(read_settings(folder.settings) if folder.settings.is_file() else Settings())
     try:
-        workers.warm_up(may_fork=True)
         from firstin.ledger.store import open_ledger
+
+        workers.warm_up(may_fork=True)  # forks need not import PyArrow again
         from firstin.load.ingest import ingest
 
         with open_ledger(folder, wait, create=True) as ledger:

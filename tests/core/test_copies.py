@@ -78,6 +78,24 @@ workers.stop()
 """
 
 
+FORKING = """
+import os, sys
+from firstin.cli import main
+
+os.register_at_fork(before=lambda: print("threads at fork:", len(os.listdir("/proc/self/task")), flush=True))
+main(sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_add_forks_its_workers_while_it_has_one_thread(tmp_path):
+    write(tmp_path, {"Adler/a": "a"})
+    call = [sys.executable, "-c", FORKING, "add", "matter", "Adler", "--custodian", "Adler", "--workers", "2"]
+    assert subprocess.check_output(call, cwd=tmp_path, text=True).startswith(
+        "threads at fork: 1\n" * 2 + "Read 1 files"
+    )
+
+
 @pytest.mark.parametrize("start", ["fork", "fresh"])
 def test_workers_share_the_memo(tmp_path, start):
     script = write(tmp_path, {"sharing.py": SHARING}) / "sharing.py"

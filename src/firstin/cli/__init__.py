@@ -1,6 +1,7 @@
 """The `firstin` command: a skin on the library. Handlers import what they use, so that start-up stays quick."""
 
 import argparse
+import atexit
 import gc
 import os
 import sys
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     gc.set_threshold(50_000)  # imports and rows make many objects, and few cycles
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own starts by clearing tens of megabytes
+    os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")  # a thread would rule out forking
     arguments = sys.argv[1:] if arguments is None else arguments
     call = build_parser(*arguments[:1]).parse_args(arguments)
     try:
@@ -52,5 +54,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("firstin: interrupted. Nothing is lost: the same command goes on from here.", file=sys.stderr)
         return INTERRUPTED
-    gc.freeze()  # the process is about to end, and need not search its objects for cycles first
     return status
+
+
+def program() -> int:
+    """`main`, as a process. Once every other exit handler has run, it ends without taking its modules apart."""
+    returned: list[int] = []
+
+    @atexit.register
+    def leave() -> None:
+        if returned:
+            sys.stdout.flush()
+            os._exit(returned[0])
+
+    returned.append(main())
+    return returned[0]

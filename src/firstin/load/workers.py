@@ -92,10 +92,14 @@ class _SharedTable:
     def __init__(self) -> None:
         self.arena = None
         with suppress(OSError):  # each worker then keeps a table of its own
-            arena = Arena(memo.TABLE_SIZE)
-            if sys.platform == "linux":  # to find no room later would kill the worker that writes
-                os.posix_fallocate(arena.fd, 0, memo.TABLE_SIZE)
-            self.arena = arena
+            self.arena = Arena(memo.TABLE_SIZE)
+
+    def use(self) -> None:
+        if self.arena:
+            with suppress(OSError):
+                if sys.platform == "linux":  # to find no room later would kill the worker that writes
+                    os.posix_fallocate(self.arena.fd, 0, memo.TABLE_SIZE)
+                memo.use_table(self.arena.buffer)
 
     def __getstate__(self) -> bytes:
         return bytes(ForkingPickler.dumps(self.arena))
@@ -117,8 +121,7 @@ def _start_worker(parent: int, table: _SharedTable) -> None:
     # glibc hands each large buffer back to the kernel, and the next message then pays for its pages again; unless
     # it has freed a larger one before (see M_MMAP_THRESHOLD in mallopt(3)).
     bytes(31 << 20)
-    if table.arena:
-        memo.use_table(table.arena.buffer)
+    table.use()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     gc.disable()
