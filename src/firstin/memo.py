@@ -32,6 +32,18 @@ def once(key: bytes, work: Callable[[T], bytes], content: T) -> bytes:
     return result
 
 
+def once_each(keys: list[bytes | None], work: Callable[[list[T]], list[bytes]], contents: list[T]) -> list[bytes]:
+    """Like `once`, with one call of `work` for all that is not known. What has no key is always worked out."""
+    names = [key or position for position, key in enumerate(keys)]
+    results: dict[bytes | int, bytes] = {key: known for key in keys if key and (known := recall(key))}
+    unknown = {name: content for name, content in zip(names, contents, strict=True) if name not in results}
+    for name, result in zip(unknown, work(list(unknown.values())), strict=True):
+        results[name] = result
+        if isinstance(name, bytes):
+            remember(name, result)
+    return [results[name] for name in names]
+
+
 def recall(key: bytes) -> bytes | None:
     at = crc32(key) * _SLOT % TABLE_SIZE
     slot = _table[at : at + _SLOT]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from firstin.load import plan, worker
 from firstin.load.batch import Piece
-from firstin.mail import fields
+from firstin.mail import body, fields
 from firstin.readers import mbox as mbox_reader
 from firstin.readers import sniff
 from tests.support import Case, attached, email, emlx, mbox, multipart, part, write
@@ -118,6 +118,16 @@ def test_message_that_cannot_be_normalised_costs_that_message(case, monkeypatch,
         ("d", "file", "ok"),
     ]
     assert case.rows("select item_id, detail from exceptions") == [(2, "RuntimeError: no luck")]
+
+
+def test_body_that_cannot_be_made_out_is_an_error_on_its_message_alone(case, monkeypatch):
+    without_space = body._without_space
+    monkeypatch.setattr(body, "_without_space", lambda data: data[9] if data == b"odd" else without_space(data))
+    case.add("Adler", {"a.eml": email("one"), "b.eml": email("odd"), "c.eml": email("t wo")})
+    assert case.rows("select status, body_digest from items join email_fields using (item_id) order by item_id") == [
+        (status, hashlib.sha256(text).hexdigest())
+        for status, text in (("ok", b"one"), ("incomplete", b""), ("ok", b"two"))
+    ]
 
 
 @given(st.integers(0, 1 << 32), st.integers(0, 1 << 33), st.integers(1, 9))

@@ -46,7 +46,12 @@ def _is_blank(text: Text) -> bool:
 
 
 def normal_body(texts: Iterable[Text]) -> bytes:
-    return _without_space(b"\n".join(map(_visible, texts)))
+    return normal_bodies([texts])[0]
+
+
+def normal_bodies(bodies: Iterable[Iterable[Text]]) -> list[bytes]:
+    visible = [b"\n".join(map(_visible, texts)) for texts in bodies]
+    return list(map(_without_space, visible))
 
 
 def _visible(text: Text) -> bytes:

@@ -9,11 +9,11 @@ from blake3 import blake3
 from stringzilla import count, find_first_of
 
 from firstin.mail.addresses import parse_people, people_key, people_text, read_role
-from firstin.mail.body import normal_body
+from firstin.mail.body import normal_bodies
 from firstin.mail.charsets import encode, legible
 from firstin.mail.dates import parse_date
 from firstin.mail.headers import header_lines, header_text, parse_headers
-from firstin.memo import once
+from firstin.memo import once_each
 from firstin.model import ROLES, Attachment, Message, Text, problem_of
 
 _MESSAGE_ID = re.compile(r"<[^<>]*>")
@@ -59,26 +59,13 @@ class Normal(NamedTuple):
     is_complete: bool  # nothing in it, at any depth, is unread
 
 
-def _body_digest(message: Message) -> bytes:
-    """A body that cannot be made out counts as empty, and becomes an error on its message."""
-    texts = message.texts
-    try:
-        if len(texts) != 1 or texts[0].kind == "plain":  # which is about as quick to work out as to look up
-            return _digest_of_body(texts)
-        kind, data, charset = texts[0]
-        return once(blake3(data).digest() + encode(f"body {kind} {charset}"), _digest_of_body, texts)
-    except Exception as error:
-        message.problems.append(problem_of(error))
-        return _digest_of_body([])
-
-
 def normalise(message: Message) -> Normal:
     return normalise_all([message])[0]
 
 
 def normalise_all(messages: list[Message]) -> list[Normal]:
     """A stage at a time, which keeps that stage's code in the processor's caches."""
-    bodies = list(map(_body_digest, messages))
+    bodies = _body_digests(messages)
     headers = [parse_headers(one.headers) if one.parsed_headers is None else one.parsed_headers for one in messages]
     roles = [[_role(one, own, role) for role in ROLES] for one, own in zip(messages, headers, strict=True)]
     parts = [list(map(_part, one.attachments)) for one in messages]
@@ -138,8 +125,27 @@ def _role(message: Message, headers: dict[str, str], role: str) -> _Role:
     return people_key(people), people_text(people)
 
 
-def _digest_of_body(texts: list[Text]) -> bytes:
-    return sha256(normal_body(texts)).digest()
+def _body_digests(messages: list[Message]) -> list[bytes]:
+    """A body that cannot be made out counts as empty, and becomes an error on its message."""
+    bodies = [message.texts for message in messages]
+    try:
+        return once_each(list(map(_memo_key, bodies)), _digests_of_bodies, bodies)
+    except Exception as error:
+        if len(messages) > 1:
+            return [_body_digests([message])[0] for message in messages]
+        messages[0].problems.append(problem_of(error))
+        return _digests_of_bodies([[]])
+
+
+def _memo_key(texts: list[Text]) -> bytes | None:
+    if len(texts) != 1 or texts[0].kind == "plain":  # which is about as quick to work out as to look up
+        return None
+    kind, data, charset = texts[0]
+    return blake3(data).digest() + encode(f"body {kind} {charset}")
+
+
+def _digests_of_bodies(bodies: list[list[Text]]) -> list[bytes]:
+    return [sha256(body).digest() for body in normal_bodies(bodies)]
 
 
 def _message_id(value: str) -> str | None:
