@@ -184,7 +184,7 @@ def test_rehash_takes_nothing_new_from_an_unwatched_source(case):
 def test_rehash_reads_again_what_an_older_reader_read(case, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("firstin.load.numbering.READER_VERSION", 0)
-        patch.setattr("firstin.mail.fields.normal_body", lambda texts: b"")
+        patch.setattr("firstin.mail.fields.normal_bodies", lambda bodies: [b""] * len(bodies))
         case.add("Adler", {"box": mbox(email("yes\n"), email("no\n"))})
     assert case.column("select original_id from items") == [None, 1]
     case.run(rehash=True)
