@@ -1,6 +1,6 @@
 """The calls that change what a matter holds, each under the writer's lock. The CLI and the API are skins on these.
 
-PyArrow and DuckDB are imported late, so that the workers start up meanwhile.
+PyArrow and DuckDB are imported late, so that a wrong call is refused at once and the workers start early.
 """
 
 import os
