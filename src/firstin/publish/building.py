@@ -13,14 +13,15 @@ from firstin.ledger.store import Ledger
 from firstin.ledger.views import Connection, show_ledger, sql_text
 from firstin.progress import Progress
 from firstin.publish import tables
-from firstin.publish.catalog import CHECKS, HELPERS, RANKING
+from firstin.publish.catalog import CHECKS, RANKING
 
 LARGE = 100_000  # items
 
 # Working steps belong to their connection. The first has the ranking, and the second waits only for `items`.
 _UP_TO_ITEMS = (*RANKING, "items")
 _GROUPS = ("group_members", "duplicate_groups", "custodian_overlap", "uniques", "duplicates")
-_UNRANKED = ("keyed_items", *HELPERS[:2], "email_fields", "retired", "containers", "exceptions", "history", "sources")
+_OF_THE_SECOND = ("keyed_items", "current_containers", "outdated_items")
+_UNRANKED = (*_OF_THE_SECOND, "email_fields", "retired", "containers", "exceptions", "history", "sources")
 _SUMMARIES = ("collection_summary", "custodian_summary", "near_misses", "conflicts", "matter_summary")
 
 
@@ -45,7 +46,7 @@ def broken_checks(first: Connection, second: Connection, ledger: Ledger) -> dict
         counts.update({name: _rows_breaking(connection, name) for name in names})
 
     with _beside(ledger) as beside:
-        beside(partial(check, second, CHECKS[:2]))
+        beside(partial(check, second, CHECKS[:2]))  # after an extension it has no view of the ledger, nor needs one
         check(first, CHECKS[2:])
     return {name: counts[name] for name in CHECKS if counts[name]}
 
