@@ -10,17 +10,12 @@ from firstin.ledger.store import Ledger
 from firstin.ledger.views import Connection, connect, show_ledger, show_steps, sql_text
 
 
-def rank(connection: Connection, name: str = "family_ranks") -> None:
-    """Run the windows over the ledger that the connection shows, into a table of this name."""
-    show_steps(connection, "keyed_items", "family_keys")
-    connection.execute(f"create or replace temp table {name} as {sql_text('family_ranks')}")
-
-
 def compare_decisions(connection: Connection, ledger: Ledger, after: Manifest | None = None) -> dict[str, int]:
     """Count how the committed decisions differ from the draft's, and leave the table `decision_changes`."""
     for name, manifest in (("ranks_before", ledger.committed), ("ranks_after", after or ledger.manifest)):
         show_ledger(connection, ledger, manifest)
-        rank(connection, name)
+        show_steps(connection, "keyed_items", "family_keys")
+        connection.execute(f"create or replace temp table {name} as {sql_text('family_ranks')}")
     connection.execute(f"create or replace temp table decision_changes as {sql_text('decision_changes', 'firstin')}")
     counts: list[dict[str, int]] = connection.sql(sql_text("decision_counts", "firstin")).to_arrow_table().to_pylist()
     return counts[0]
