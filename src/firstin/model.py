@@ -9,6 +9,7 @@ from firstin.errors import Unreadable
 
 GIB = 1 << 30
 ROLES = ("from", "to", "cc", "bcc")
+_FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
 
 Person = tuple[str, str]  # display name and address; either may be empty
 Span = tuple[int, int]  # the entries of a container whose number is in range(start, stop)
@@ -57,6 +58,10 @@ def problems_text(problems: list[Problem]) -> str | None:
         return None
     text = json.dumps([problem._asdict() for problem in dict.fromkeys(problems)], ensure_ascii=False)
     return text.encode("utf-8", "replace").decode()
+
+
+def plausible(seconds: int | None) -> int | None:
+    return seconds if seconds is not None and _FIRST_SECOND <= seconds <= _LAST_SECOND else None
 
 
 class Text(NamedTuple):

@@ -14,7 +14,8 @@ from firstin.load.look import show_scan
 from firstin.load.plan import Plan, cut_batches
 from firstin.load.reading import read_plan
 from firstin.load.results import decode_result
-from firstin.load.scan import UNLISTED, scan
+from firstin.load.scan import scan
+from firstin.load.walk import UNLISTED
 from firstin.load.workers import Workers, choose_workers
 from firstin.output import table_text
 from firstin.progress import Progress, say

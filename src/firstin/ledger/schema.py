@@ -32,10 +32,11 @@ _READ = {
     **_DIGESTS,
     **_FIELDS,
 }
-FIELD_COUNT = len(_FIELDS)
+NO_FIELDS = (None,) * len(_FIELDS)
 
 # What a worker returns: the file's row in the plan, and how many rows back the parent and the top item are.
 STAGED = pa.schema({"task": _SMALL, "to_parent": _SMALL, "to_top": _SMALL, **_READ})
+Row = tuple[object, ...]  # of STAGED
 
 _ORIGIN = {"file_id": _INT, "source_id": _SMALL, "path": _TEXT, "load_id": _INT}
 SCAN = pa.schema(

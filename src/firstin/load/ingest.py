@@ -1,4 +1,7 @@
-"""A load, from first to last: bring the ledger up to date with sources. Publishing is the next step."""
+"""A load, from first to last: bring the ledger up to date with sources. Publishing is the next step.
+
+The later stages are imported once the scan is under way, since they take about as long to import as it takes to run.
+"""
 
 import time
 from collections import Counter
@@ -6,12 +9,8 @@ from collections.abc import Sequence
 
 from firstin.ledger.manifest import Source
 from firstin.ledger.store import Ledger
-from firstin.load.call import COUNTS, Options, Outcome
-from firstin.load.confirm import confirm
-from firstin.load.look import look_at
-from firstin.load.plan import Plan, freeze, pending_plan, plan_load
-from firstin.load.reading import read_plan
-from firstin.load.seal import seal
+from firstin.load.call import Options, Outcome
+from firstin.load.scan import Scan
 from firstin.load.workers import Workers
 from firstin.progress import say
 
@@ -21,8 +20,11 @@ def ingest(ledger: Ledger, asked: Sequence[Source], options: Options, workers: W
     started, outcome, workers = time.monotonic(), Outcome(), workers or options.workers_for(ledger.settings)
     try:
         if ledger.manifest.has_pending_load:
+            from firstin.load.finishing import finish
+            from firstin.load.plan import pending_plan
+
             say("Finishing a load that was interrupted.")
-            outcome.counts += _finish(pending_plan(ledger), workers, options)
+            outcome.counts += finish(pending_plan(ledger), workers, options)
         apply_settings(ledger)
         _load(ledger, asked, workers, options, outcome)
         workers.dismiss()
@@ -56,7 +58,12 @@ def _load(ledger: Ledger, asked: Sequence[Source], workers: Workers, options: Op
     others = [source for source in manifest.sources if source not in sources] if options.rehash else []
     if any(source.is_new for source in sources):
         workers.warm_up()
-    look = look_at(ledger, sources, others, options.rehash, options.accept_changes)
+    scan = Scan(sources + others, ledger.folder, workers)
+    from firstin.load.finishing import finish
+    from firstin.load.look import look_at
+    from firstin.load.plan import freeze, plan_load
+
+    look = look_at(ledger, scan, sources, others, options.rehash, options.accept_changes)
     outcome.refusals = look.refusals
     outcome.counts += Counter(files_seen=look.files_seen, unread=look.unlisted)
     has_new_source = False
@@ -71,29 +78,5 @@ def _load(ledger: Ledger, asked: Sequence[Source], workers: Workers, options: Op
         plan.has_new_source, plan.confirms_everything = has_new_source, options.rehash
         freeze(plan)
         ledger.commit()
-        outcome.counts += _finish(plan, workers, options)
+        outcome.counts += finish(plan, workers, options)
     ledger.commit()
-
-
-def _finish(plan: Plan, workers: Workers, options: Options) -> Counter[str]:
-    ledger = plan.ledger
-    read_plan(plan, workers, options.accept_changes)
-    from firstin.decisions import copies_a_missing_family, record_change  # DuckDB, which reading has imported by now
-
-    counts = seal(plan, load_id=ledger.manifest.last_ids.get("event", 0) + 1)
-    counts += confirm(plan, workers) + Counter(files_read=plan.task_count)
-    recorded = {name: counts[name] for name in COUNTS if name not in ("files_seen", "decisions_changed")}
-    if ledger.committed.last_ids.get("item") and (
-        counts["items_revised"] or (counts["items_added"] and copies_a_missing_family(ledger))
-    ):
-        counts["decisions_changed"] = record_change(ledger, "load", _describe(plan), **recorded)["decisions_changed"]
-    elif plan.has_new_source or counts["items_added"] or counts["notes_changed"]:
-        ledger.record("load", _describe(plan), alters_tables=True, **recorded)
-    ledger.manifest.has_pending_load = False
-    ledger.commit()
-    return counts
-
-
-def _describe(plan: Plan) -> str | None:
-    ids = plan.files["source_id"].unique().to_pylist()
-    return f"source{'s' * (len(ids) > 1)} {', '.join(map(str, ids))}" if ids else None

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from firstin.ledger.manifest import Source
 from firstin.ledger.schema import SCAN
 from firstin.ledger.store import Ledger
-from firstin.load.scan import UNLISTED, scan
+from firstin.load.scan import Scan
+from firstin.load.walk import UNLISTED
 from firstin.progress import Progress, say
 
 if TYPE_CHECKING:
@@ -40,12 +41,14 @@ class Look:
     refusals: dict[int, str] = field(default_factory=dict)  # by source
 
 
-def look_at(ledger: Ledger, sources: list[Source], rehash_only: list[Source], rehash: bool, accept: bool) -> Look:
+def look_at(
+    ledger: Ledger, scan: Scan, sources: list[Source], rehash_only: list[Source], rehash: bool, accept: bool
+) -> Look:
     look, listings = Look(), {}
     with Progress("Scanning", None, " files") as progress:
         for source in [*sources, *rehash_only]:
             try:
-                listing = scan(source, ledger.folder, progress)
+                listing = scan.listing(source, progress)
                 source.is_known_gone = False
             except OSError as error:
                 if source in rehash_only:

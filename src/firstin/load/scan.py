@@ -1,150 +1,81 @@
-"""Listing a source. No file is opened, no link is followed, and nothing that is found steers the scan."""
+"""Listing sources: their walks are shared out, and what they find is put in order."""
 
-import os
 import re
-import stat
 import zlib
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from firstin.folder import OWN_NAMES, Folder
+from firstin.folder import Folder
 from firstin.ledger.manifest import Source
 from firstin.ledger.schema import SCAN
-from firstin.load.sources import root_of
-from firstin.load.waiting import IN_FLIGHT, Waiting
-from firstin.model import Problem, problems_text
+from firstin.load.walk import Walk
+from firstin.load.workers import Workers
 from firstin.progress import Progress
 
-UNLISTED = "folder could not be listed"
 
-_STRAY = Problem("error", "belongs to no custodian", "it lies beside the custodians' folders; add it with --custodian")
-_SPECIAL = Problem("warning", "pipe, socket or device, not opened")
-_JUNCTION = 0xA0000003  # Windows' IO_REPARSE_TAG_MOUNT_POINT
-_OWN = {name.encode() for name in OWN_NAMES}
-_MAILDIR_NAME = re.compile(rb"\d{9,}[._].*\.|.*[:;!]2,[A-Za-z]*$")
-_MAILDIR_FLAGS = re.compile(rb"[:;!]2,[A-Za-z]*$")
-_ROWS_IN_MEMORY = 1 << 16
+class Scan:
+    """Workers that are at hand begin at once. Without them, the sources are walked when a listing is first wanted."""
 
-Row = tuple[Any, ...]  # of schema.SCAN
-_Subfolder = tuple[bytes, bool]  # its path, which ends with "/", and whether its parent is a Maildir
+    def __init__(self, sources: Sequence[Source], folder: Folder, workers: Workers | None = None) -> None:
+        self._workers = workers if workers and workers.are_at_hand else None
+        self._walks: deque[tuple[Walk, Future[tuple[pa.Table, Walk]] | None]] = deque()
+        self._found: dict[int, list[pa.Table]] = {source.source_id: [] for source in sources}
+        self._errors: dict[int, OSError] = {}
+        for source in sources:
+            self._begin(Walk.of(source, folder))
+
+    def listing(self, source: Source, progress: Progress) -> pa.Table:
+        """All that is in the source, by path. Raises OSError if the source itself cannot be listed."""
+        while self._walks:
+            progress.advance(self._collect(*self._walks.popleft()))
+        found = self._found.pop(source.source_id)
+        if source.source_id in self._errors:
+            raise self._errors[source.source_id]
+        # Bytes of UTF-8 sort as their code points do.
+        return _with_companions(_with_distinct_places(pa.concat_tables(found).sort_by("path")))
+
+    def _begin(self, walk: Walk) -> None:
+        future = None
+        if self._workers and walk.source.kind == "folder":
+            try:
+                future = self._workers.submit(walk.stretch)
+            except self._workers.deaths:
+                self._do_without_workers()
+        self._walks.append((walk, future))
+
+    def _collect(self, walk: Walk, future: Future[tuple[pa.Table, Walk]] | None) -> int:
+        try:
+            rows, rest = future.result() if future and self._workers else walk.stretch()
+        except OSError as error:
+            self._errors[walk.source.source_id] = error
+            return 0
+        except Workers.deaths:
+            self._do_without_workers()
+            return self._collect(walk, None)
+        self._found[walk.source.source_id].append(rows)
+        for share in rest.divided(max(1, 2 * self._workers.count - len(self._walks)) if self._workers else 1):
+            self._begin(share)
+        return len(rows)
+
+    def _do_without_workers(self) -> None:
+        """One has died. Whatever they had been given is walked here."""
+        assert self._workers
+        self._workers.restart()
+        self._workers = None
 
 
 def scan(source: Source, folder: Folder, progress: Progress) -> pa.Table:
-    """All that is in the source, by path. Raises OSError if the source itself cannot be listed."""
-    root = root_of(source, folder)
-    if source.kind == "file":
-        name = os.fsencode(os.path.basename(source.path))
-        return _table([_row(root, name, os.lstat(root + name))])
-    walk = _Walk(root, folder.path.stat())
-    if source.kind == "strays":
-        return _table([_noted(row[0], _STRAY) for row in walk.listing(b"")[0]]).sort_by("path")
-    chunks: list[pa.Table] = []
-    rows: list[Row] = []
-    for found in walk.everything():
-        progress.advance(len(found))
-        rows += found
-        if len(rows) > _ROWS_IN_MEMORY:
-            chunks.append(_table(rows))
-            rows = []
-    # Bytes of UTF-8 sort as their code points do.
-    return _with_companions(_with_distinct_places(pa.concat_tables([*chunks, _table(rows)]).sort_by("path")))
-
-
-class _Walk(NamedTuple):
-    root: bytes
-    matter: os.stat_result
-
-    def everything(self) -> Iterator[list[Row]]:
-        """Each folder's rows, in no order."""
-        waiting, left = Waiting(), [(b"", False)]
-        with ThreadPoolExecutor(IN_FLIGHT) as threads:
-            is_slow = False
-            while left:
-                now = [left.pop() for _ in range(min(len(left), 16 * IN_FLIGHT if is_slow else 1))]
-                for rows, folders in threads.map(self._visit, now) if is_slow else map(self._visit, now):
-                    left += folders
-                    yield rows
-                is_slow = is_slow or waiting.is_most_of_the_time()
-
-    def _visit(self, folder: _Subfolder) -> tuple[list[Row], list[_Subfolder]]:
-        path, in_maildir = folder
-        try:
-            rows, names = self.listing(path)
-        except OSError as error:
-            if not path:
-                raise
-            return [_noted(path[:-1], Problem("error", UNLISTED, error.strerror or ""))], []
-        if path.endswith((b"cur/", b"new/")):
-            rows = _with_maildir_places(rows, path, in_maildir)
-        is_maildir = len({b"cur", b"new", b"tmp"}.intersection(names)) > 1
-        return rows, [(path + name + b"/", is_maildir) for name in names]
-
-    def listing(self, path: bytes) -> tuple[list[Row], list[bytes]]:
-        """One folder's rows, and the names of the folders in it."""
-        rows, folders = [], []
-        own = _OWN if os.path.samestat(os.stat(self.root + path), self.matter) else ()
-        with os.scandir(self.root + path) as entries:
-            for entry in entries:
-                name = entry.name
-                if name in own:
-                    continue
-                try:
-                    info = entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue
-                except OSError:  # reading it will fail too, and say why
-                    rows.append((path + name, 0, 0, 0, None, None, None))
-                    continue
-                if stat.S_ISREG(info.st_mode):
-                    rows.append((path + name, info.st_size, info.st_mtime_ns, info.st_ctime_ns, None, None, None))
-                elif stat.S_ISDIR(info.st_mode) and getattr(info, "st_reparse_tag", 0) != _JUNCTION:
-                    folders.append(name)
-                else:
-                    rows.append(_row(self.root, path + name, info))
-        return rows, folders
-
-
-def _row(root: bytes, path: bytes, info: os.stat_result) -> Row:
-    if stat.S_ISREG(info.st_mode):
-        return (path, info.st_size, info.st_mtime_ns, info.st_ctime_ns, None, None, None)
-    if stat.S_ISLNK(info.st_mode) or stat.S_ISDIR(info.st_mode):
-        target = os.readlink(root + path).decode("utf-8", "backslashreplace")
-        return _noted(path, Problem("warning", "link, not followed", target))
-    return _noted(path, _SPECIAL)
-
-
-def _noted(path: bytes, problem: Problem) -> Row:
-    return (path, 0, 0, 0, None, None, problems_text([problem]))
-
-
-def _table(rows: list[Row]) -> pa.Table:
-    columns = list(zip(*rows, strict=True)) or [()] * len(SCAN)
-    try:
-        return pa.table(list(map(pa.array, columns, SCAN.types)), schema=SCAN)
-    except OverflowError:  # a time after the year 2262
-        return _table([(*row[:2], *(max(min(time, 1 << 62), -1 << 62) for time in row[2:4]), *row[4:]) for row in rows])
-
-
-def _with_maildir_places(rows: list[Row], path: bytes, in_maildir: bool) -> list[Row]:
-    """A message moves from new/ to cur/ and gains flags, and is still the same message."""
-    if path[-5:-4] not in (b"", b"/"):
-        return rows
-    return [
-        (*row[:4], path[:-4] + b"\0" + _MAILDIR_FLAGS.sub(b"", row[0][len(path) :]), *row[5:])
-        if in_maildir or _MAILDIR_NAME.match(row[0], len(path))
-        else row
-        for row in rows
-    ]
+    """One source's listing."""
+    return Scan([source], folder).listing(source, progress)
 
 
 def _with_distinct_places(table: pa.Table) -> pa.Table:
     """Should new/ and cur/ both hold a message of one name, the second is known by its whole path."""
     places = table["place"]
-    if pc.count_distinct(places).as_py() == len(places) - places.null_count:
+    if len(places.drop_null().unique()) == len(places) - places.null_count:
         return table
     seen: set[bytes | None] = set()
     distinct = []
@@ -156,6 +87,8 @@ def _with_distinct_places(table: pa.Table) -> pa.Table:
 
 def _with_companions(table: pa.Table) -> pa.Table:
     """Hand `Attachments/N/PART/NAME` to `Messages/N.partial.emlx`, as part of which it is read."""
+    import pyarrow.compute as pc
+
     if not pc.any(pc.ends_with(table["path"], ".partial.emlx")).as_py():
         return table
     rows = {row["path"]: row for row in table.to_pylist()}

@@ -15,7 +15,6 @@ from firstin.load.waiting import IN_FLIGHT, Waiting, blocks_fetched
 from firstin.model import Problem, Tally, problem_of
 from firstin.readers.content import CHUNK, READ_AT_ONCE, Content, ask_ahead, open_evidence
 from firstin.readers.dispatch import Dispatch
-from firstin.readers.emlx import read_detached
 from firstin.readers.found import ContainerRead, Found
 from firstin.readers.sniff import HEAD_SIZE, is_known_by_name
 from firstin.settings import Settings
@@ -95,7 +94,11 @@ def _read_task(task: Task, batch: Batch, dispatch: Dispatch) -> None:
             found = found_of(task._replace(size=size, mtime_ns=before.st_mtime_ns))
         if batch.must_be_unchanged and os.stat(path).st_ctime_ns != task.ctime_ns:
             raise _CHANGED
-        detached = read_detached(batch.root, task.companions, dispatch.limits) if task.companions else None
+        detached = None
+        if task.companions:
+            from firstin.readers.emlx import read_detached
+
+            detached = read_detached(batch.root, task.companions, dispatch.limits)
         is_small = size <= (READ_AT_ONCE if settings.hash == "full" else SAMPLE_SIZE) and not batch.piece
         data = os.read(descriptor, size + 1) if is_small else None
         if data is not None and len(data) == size:

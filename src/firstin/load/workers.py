@@ -6,22 +6,26 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing import get_context
 from multiprocessing.heap import Arena
 from multiprocessing.reduction import ForkingPickler
-from typing import Any
+from typing import Any, TypeVar
 
 from firstin import memo
 from firstin.errors import FirstinError, UsageError
+
+T = TypeVar("T")
 
 
 class Workers:
     """An executor that somebody else starts and stops."""
 
     deaths: tuple[type[BaseException], ...] = (BrokenExecutor,)  # what a future raises if its worker died
+    are_at_hand = False  # they are on this machine, and need no time to start
 
     def __init__(self, executor: Executor | None = None, count: int = 0) -> None:
         self.count = count or os.cpu_count() or 1
@@ -33,7 +37,7 @@ class Workers:
     def check(self, roots: set[bytes]) -> None:
         """Refuse now if the workers could not read these sources."""
 
-    def submit(self, function: Any, *arguments: Any) -> Future[bytes]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         assert self._executor
         return self._executor.submit(function, *arguments)
 
@@ -69,8 +73,9 @@ class LocalWorkers(Workers):
                 self.count, context=context, initializer=_start_worker, initargs=(os.getpid(), _SharedTable())
             )
             self._executor.submit(bytes)
+            self.are_at_hand = context is not None
 
-    def submit(self, function: Any, *arguments: Any) -> Future[bytes]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         self.warm_up()
         return super().submit(function, *arguments)
 
@@ -82,7 +87,7 @@ class LocalWorkers(Workers):
 
     def stop(self, wait: bool = True) -> None:
         if self._executor:
-            executor, self._executor = self._executor, None
+            executor, self._executor, self.are_at_hand = self._executor, None, False
             executor.shutdown(wait, kill_workers=True)  # type: ignore[call-arg]
 
 

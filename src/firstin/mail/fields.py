@@ -14,12 +14,11 @@ from firstin.mail.charsets import encode, legible
 from firstin.mail.dates import parse_date
 from firstin.mail.headers import header_lines, header_text, parse_headers
 from firstin.memo import once_each
-from firstin.model import ROLES, Attachment, Message, Text, problem_of
+from firstin.model import ROLES, Attachment, Message, Text, plausible, problem_of
 
 _MESSAGE_ID = re.compile(r"<[^<>]*>")
 _NOT_IN_TEXT = bytes(set(range(32)) - {7, 8, 9, 10, 11, 12, 13, 26, 27})
 _NOBODY = ("", None)
-_FIRST_SECOND, _LAST_SECOND = -62135596800, 253402300799  # of the years 1 to 9999
 
 _Role = tuple[str, str | None]  # its key, and its people as written
 
@@ -105,10 +104,6 @@ def _normal(message: Message, body: bytes, headers: dict[str, str], roles: list[
         all(problem.severity != "error" for problem in message.problems) and all(map(is_whole, parts))
     )
     return Normal(fields, parts, is_complete)
-
-
-def plausible(seconds: int | None) -> int | None:
-    return seconds if seconds is not None and _FIRST_SECOND <= seconds <= _LAST_SECOND else None
 
 
 def is_whole(part: Part) -> bool:

@@ -6,13 +6,10 @@ from typing import IO, cast
 
 from firstin.digests import NO_DIGESTS, SAMPLE_SIZE, Digests, digest_sample, digest_whole, strong_digest
 from firstin.errors import ExpandsTooFar
-from firstin.mail.wrappers import open_wrappers
 from firstin.model import ContainerReader, Entry, Limits, Message, Problem, Span, Tally, problem_of
 from firstin.readers import mbox
 from firstin.readers.content import Budget, Content, is_io_error
-from firstin.readers.emlx import Detached, read_emlx
-from firstin.readers.found import ContainerRead, Found, Opens, Place
-from firstin.readers.mime import read_mime
+from firstin.readers.found import ContainerRead, Detached, Found, Opens, Place
 from firstin.readers.rows import Rows
 from firstin.readers.sniff import CONTAINERS, HEAD_SIZE, misnamed, sniff
 from firstin.settings import Settings
@@ -36,15 +33,25 @@ def read_message(data: bytes, format: str, limits: Limits, detached: Detached | 
 
         message = read_tnef(data, limits)
     elif format == "emlx":
+        from firstin.readers.emlx import read_emlx
+
         message = read_emlx(data, limits, detached or [])
     else:
+        from firstin.readers.mime import read_mime
+
         message = read_mime(data, limits)
+    return _opened(message, limits)
+
+
+def _opened(message: Message, limits: Limits) -> Message:
+    from firstin.mail.wrappers import open_wrappers
+
     return open_wrappers(message, limits, 0)
 
 
 def entry_problem(error: Exception, location: str | None = None) -> Problem:
-    """What a reader's failure means for the evidence. A failure of the disk is not the evidence's, and goes on up."""
-    if is_io_error(error):
+    """What a reader's failure means for the evidence. One of the disk or of the installation goes on up."""
+    if is_io_error(error) or isinstance(error, ImportError):
         raise error
     if isinstance(error, EOFError) or "unexpected end of data" in str(error):
         return Problem("error", "cut short", str(error), location)
@@ -181,7 +188,7 @@ class Dispatch:
             found = Found(found.place, "", len(entry.raw), None)
             self.rows.add_message(found, digest_whole(entry.raw), message, "mbox")
         elif entry.message:
-            message = open_wrappers(entry.message, self.limits, 0)
+            message = _opened(entry.message, self.limits)
             found = Found(found.place, "", message.size, message.modified)
             self.rows.add_message(found, NO_DIGESTS, message, container.format)
         else:

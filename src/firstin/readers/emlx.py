@@ -8,9 +8,8 @@ import os
 from firstin.errors import Unreadable
 from firstin.model import Attachment, Limits, Message, Problem, problem_of
 from firstin.readers.content import open_evidence
+from firstin.readers.found import Detached
 from firstin.readers.mime import read_mime
-
-Detached = list[tuple[str, Attachment]]
 
 
 def read_detached(root: bytes, paths: list[bytes], limits: Limits) -> Detached:

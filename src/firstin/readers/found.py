@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from firstin.digests import Digests
-from firstin.model import Tally
+from firstin.model import Attachment, Message, Tally
 
 # How deep reading goes. With "nothing", a file gives only the BLAKE3 of its bytes.
 Opens = Literal["nothing", "mail", "containers"]
@@ -24,6 +24,10 @@ class Found(NamedTuple):
     name: str
     size: int | None
     modified: int | None
+
+
+Mail = tuple[Found, Digests, Message, str]  # and its format
+Detached = list[tuple[str, Attachment]]  # the parts of a partial EMLX that lie in files of their own
 
 
 @dataclass

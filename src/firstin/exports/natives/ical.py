@@ -7,8 +7,8 @@ from urllib.parse import quote
 from firstin.exports.natives.content_lines import all_fields, body_of, lines_bytes, parameter, text
 from firstin.exports.natives.recurrence import ZONE, Series, read_series, stamp
 from firstin.mail.charsets import encode
-from firstin.mail.fields import Normal, identity, plausible
-from firstin.model import Message
+from firstin.mail.fields import Normal, identity
+from firstin.model import Message, plausible
 
 Lines = Iterator[tuple[str, str]]
 
