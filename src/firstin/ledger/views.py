@@ -38,6 +38,11 @@ def sql_text(name: str, package: str = "firstin.sql") -> str:
     return files(package).joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
+def temp_view(name: str, select: str) -> str:
+    """The statement that defines it. A view is bound again at each use, so to bind it now would only take time."""
+    return f"create or replace temp view {name} with (defer_binding) as {select}"
+
+
 @contextmanager
 def connect(ledger: Ledger, tables: tuple[str, ...] | None = tuple(TABLES)) -> Iterator[Connection]:
     """A database in memory that spills under the matter, with views of the ledger's draft unless `tables` is None."""
@@ -86,7 +91,7 @@ def show_ledger(
                 select * exclude (revision) from {later}
                 semi join (select {key}, max(revision) as revision from {later} group by all) using ({key}, revision)
             """
-        connection.execute(f"create or replace temp view ledger_{table} as {select}")
+        connection.execute(temp_view(f"ledger_{table}", select))
     connection.register("source_rows", _source_rows(ledger, manifest))
     connection.execute("create or replace temp table ledger_sources as from source_rows")
     show_settings(connection, Settings(**manifest.settings))
@@ -95,7 +100,7 @@ def show_ledger(
 def show_steps(connection: Connection, *names: str) -> None:
     """Define files of sql/ as views."""
     for name in names:
-        connection.execute(f"create or replace temp view {name} as {sql_text(name)}")
+        connection.execute(temp_view(name, sql_text(name)))
 
 
 def show_settings(connection: Connection, settings: Settings) -> None:
@@ -110,7 +115,7 @@ def show_settings(connection: Connection, settings: Settings) -> None:
 
 
 def show_segments(connection: Connection, ledger: Ledger, name: str, table: str, segments: list[Segment]) -> str:
-    connection.execute(f"create or replace temp view {name} as {_select(connection, ledger, name, table, segments)}")
+    connection.execute(temp_view(name, _select(connection, ledger, name, table, segments)))
     return name
 
 

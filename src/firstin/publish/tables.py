@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from firstin.ledger.views import Connection, sql_text
+from firstin.ledger.views import Connection, sql_text, temp_view
 from firstin.progress import Progress
 from firstin.publish.catalog import RANGED_BY, STORED, TABLES, VIEWS, column_comments, description
 from firstin.query import quoted
@@ -26,7 +26,7 @@ def run(connection: Connection, statements: Sequence[str], progress: Progress) -
 
 def statements(names: Sequence[str], last_id: int) -> list[str]:
     return [
-        f"insert into {name} {select}" if number else f"create or replace {_kind(name)} {name} as {select}"
+        f"insert into {name} {select}" if number else _definition(name, select)
         for name in names
         for number, select in enumerate(selects(name, 0, last_id))
     ]
@@ -53,7 +53,11 @@ def _comment(connection: Connection, names: Sequence[str]) -> None:
     connection.execute(";".join(["pragma disable_optimizer", *comments, "pragma enable_optimizer"]))
 
 
-def _kind(name: str) -> str:
+def _definition(name: str, select: str) -> str:
     if name in TABLES:
-        return "view" if name in VIEWS else "table"
-    return "temp table" if name in STORED else "temp view"
+        return f"create or replace {_kind(name)} {name} as {select}"
+    return f"create or replace temp table {name} as {select}" if name in STORED else temp_view(name, select)
+
+
+def _kind(name: str) -> str:
+    return "view" if name in VIEWS else "table"
