@@ -14,7 +14,7 @@ from firstin.errors import ExpandsTooFar, Unreadable
 from firstin.model import Limits
 
 CHUNK = 1 << 18  # small enough to stay in the processor's cache from one digest to the next
-READ_AT_ONCE = 1 << 20
+READ_AT_ONCE = 4 << 20
 
 # A link or a pipe that took a file's place since the scan is neither followed nor waited for.
 _FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
