@@ -72,10 +72,15 @@ def digest_bytes(data: bytes, algorithm: str) -> Digests:
     digests = digest_whole(data, algorithm)
     if len(data) <= SAMPLE_SIZE:
         return digests
+    assert digests.digest
+    return Digests(digests.md5, digests.digest, once(_key("sample", digests.digest), _sampled, data), digests.shown)
+
+
+def _sampled(data: bytes) -> bytes:
     sample, view = blake3(), memoryview(data)
     for offset in sample_offsets(len(data)):
         sample.update(view[offset : offset + BLOCK])
-    return Digests(digests.md5, digests.digest, sample.digest(), digests.shown)
+    return sample.digest()
 
 
 def digest_chunks(chunks: Iterable[bytes], size: int, algorithm: str) -> Digests:

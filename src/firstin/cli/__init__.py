@@ -32,7 +32,7 @@ def build_parser(command: str | None = None) -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    gc.set_threshold(50_000)  # imports and rows make many objects, and few cycles
+    gc.set_threshold(100_000)  # imports and rows make many objects, and few cycles
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own starts by clearing tens of megabytes
     os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")  # a thread would rule out forking
     arguments = sys.argv[1:] if arguments is None else arguments

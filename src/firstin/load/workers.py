@@ -1,6 +1,7 @@
 """Where batches are read: a pool of processes, a Dask cluster, or any executor that a caller brings."""
 
 import gc
+import mmap
 import os
 import signal
 import sys
@@ -102,9 +103,12 @@ class _SharedTable:
     def use(self) -> None:
         if self.arena:
             with suppress(OSError):
-                if sys.platform == "linux":  # to find no room later would kill the worker that writes
-                    os.posix_fallocate(self.arena.fd, 0, memo.TABLE_SIZE)
-                memo.use_table(self.arena.buffer)
+                table = self.arena.buffer
+                if sys.platform == "linux":
+                    os.posix_fallocate(self.arena.fd, 0, memo.TABLE_SIZE)  # to find no room later would kill the worker
+                    # One call for all its pages takes less than a fault for each.
+                    table = mmap.mmap(self.arena.fd, memo.TABLE_SIZE, mmap.MAP_SHARED | mmap.MAP_POPULATE)
+                memo.use_table(table)
 
     def __getstate__(self) -> bytes:
         return bytes(ForkingPickler.dumps(self.arena))

@@ -1,6 +1,7 @@
 """Building matter.duckdb from the ledger. A reader of the old file is never in the way, and never sees half."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ def publish(ledger: Ledger) -> Publication:
     draft, last_id = folder.scratch / folder.database.name, manifest.last_ids.get("item", 0)
     is_large = last_id >= LARGE
     is_ours = bool(total) and is_large and _is_as_written(folder)
-    with connect(ledger, None) as connection:
+    with ThreadPoolExecutor(1) as thread, connect(ledger, None) as connection:
         _show_edition(connection, edition)
         after = extensible_after(connection, ledger) if is_ours and not is_current else None
         if is_current or after:
@@ -60,9 +61,10 @@ def publish(ledger: Ledger) -> Publication:
             _build(connection, ledger, edition, after)
             total = totals(connection)
         connection.execute("checkpoint built; use memory; detach built")  # with no log, this is what writes it
-    if is_large and (is_ours or not is_current):
-        folder.write(folder.database_digest, _digest(draft))
-    _put_in_place(draft, folder)
+        if is_large and (is_ours or not is_current):
+            folder.write(folder.database_digest, _digest(draft))
+        placed = thread.submit(_put_in_place, draft, folder)  # the connection is closed while that waits for the disk
+    placed.result()
     return Publication(True, total)
 
 

@@ -64,6 +64,7 @@ class Dispatch:
         self.settings = settings
         self.limits = settings.limits(spool)
         self._opens = opens
+        self._file_mode = settings.file_mode
         self._budget = Budget(0)
 
     def read(
@@ -95,7 +96,7 @@ class Dispatch:
             digests = digest_sample(content.head, content.stream, content.size, settings.algorithm)
         else:
             digests = NO_DIGESTS
-        self.rows.add_file(found, digests, problem, file_mode=None if depth else settings.file_mode)
+        self.rows.add_file(found, digests, problem, file_mode=None if depth else self._file_mode)
 
     def _read_mail(self, found: Found, content: Content, depth: int, format: str, detached: Detached | None) -> None:
         try:

@@ -42,11 +42,13 @@ class Rows:
     ) -> None:
         if self._run:
             self._finish_run()
-        (task, *place), name, size, modified = found
+        place, name, size, modified = found[:]  # a plain tuple is unpacked and joined several times as fast
+        task, location, member, locator = place[:]
         status = status or ("incomplete" if problem and problem.severity == "error" else "ok")
         modified, problems = plausible(modified), problem and problems_text([problem])
+        placed = (task, None, 0, location, member, locator)
         described = (0, name, "file", format, size, modified, modified, status, problems, file_mode)
-        self._rows.append((task, None, 0, *place, *described, *digests, *NO_FIELDS))
+        self._rows.append(placed + described + digests + NO_FIELDS)
         if len(self._rows) > _ROWS_IN_MEMORY:
             self._flush()
 
