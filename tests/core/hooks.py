@@ -27,7 +27,7 @@ def hook(event, arguments):
                 os.rename(os.environ["SOURCE"], os.environ["SOURCE"] + "-unplugged")
             return opens(message, limits, depth)
 
-        sys.modules["firstin.readers.dispatch"].open_wrappers = open_wrappers
+        wrappers.open_wrappers = open_wrappers
 
 sys.addaudithook(hook)
 """

@@ -130,8 +130,10 @@ def test_folder_with_a_ledger_of_its_own_is_not_taken_over(cli, tmp_path):
 def test_help_planning_and_the_workers_import_nothing_heavy():
     heavy = {
         "firstin.cli": "dagster duckdb polars pyarrow dataclasses",
-        "firstin.load.ingest": "duckdb selectolax cryptography pyarrow.parquet",
-        "firstin.load.worker": "dagster duckdb polars",
+        "firstin.load.ingest": "pyarrow.compute",
+        "firstin.load.finishing": "duckdb selectolax cryptography pyarrow.parquet",
+        "firstin.load.worker": "dagster duckdb polars selectolax",
+        "firstin.readers.families": "dagster duckdb polars",
     }
     for module, names in heavy.items():
         script = f"import sys, {module}; print(*(name for name in {names.split()} if name in sys.modules))"

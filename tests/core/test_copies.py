@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from firstin import digests, memo
+from firstin.readers.content import READ_AT_ONCE
 from tests.support import attached, email, write
 
 
@@ -23,7 +24,7 @@ def flipped(data, position):
 
 
 @pytest.mark.parametrize("algorithm", ["md5", "sha1", "sha256"])
-@pytest.mark.parametrize("size", [20_000, 700_000, 3_000_000])
+@pytest.mark.parametrize("size", [20_000, 700_000, READ_AT_ONCE + 1])
 def test_copies_and_near_copies_have_their_own_digests(case, table, algorithm, size):
     data = random.Random(size).randbytes(size)
     # Changed in the first block of the sample, outside the sample, and in its last block.
@@ -35,7 +36,7 @@ def test_copies_and_near_copies_have_their_own_digests(case, table, algorithm, s
     ]
 
 
-@pytest.mark.parametrize("size", [20_000, 3_000_000])
+@pytest.mark.parametrize("size", [20_000, 700_000, READ_AT_ONCE + 1])
 def test_md5_of_a_copy_is_not_worked_out_again(case, table, monkeypatch, size):
     data, calls, start = random.Random(size).randbytes(size), [], digests._empty_md5
     monkeypatch.setattr(digests, "_empty_md5", lambda: calls.append(1) or start())

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import duckdb
@@ -197,3 +198,14 @@ def test_newer_or_altered_manifest_is_refused(cli, tmp_path, change, says):
     for call in (ADD, ("run", "matter"), ("report", "matter")):
         assert says in cli(*call, status=1).stderr
     assert sorted(case.matter.path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("module", ["readers.mime", "readers.families", "mail.wrappers"])
+@pytest.mark.parametrize("name", ["a.eml", "box"])
+def test_reader_that_cannot_be_imported_is_no_fault_of_the_evidence(case, monkeypatch, module, name):
+    files = {name: email("one") if name == "a.eml" else mbox(email("one")), "b": "a plain file"}
+    with monkeypatch.context() as patch, pytest.raises(ImportError):
+        patch.setitem(sys.modules, f"firstin.{module}", None)
+        case.add("Adler", files)
+    case.run()
+    assert case.rows("select kind, status from items order by kind") == [("email", "ok"), ("file", "ok")]

@@ -14,7 +14,8 @@ from firstin.errors import ExpandsTooFar, Unreadable
 from firstin.model import Limits
 
 CHUNK = 1 << 18  # small enough to stay in the processor's cache from one digest to the next
-READ_AT_ONCE = 4 << 20
+READ_AT_ONCE = 4 << 20  # of a loose file: up to this size, a stream costs more to set up than it saves
+_HEAD_OF_A_MEMBER = 1 << 20
 
 # A link or a pipe that took a file's place since the scan is neither followed nor waited for.
 _FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
@@ -68,10 +69,10 @@ class Content:
     @classmethod
     def of_member(cls, stream: IO[bytes], size: int | None, budget: Budget) -> "Content":
         budget.spend(max(size or 0, 4096))  # so that millions of empty entries reach the limit too
-        head = stream.read(READ_AT_ONCE)
+        head = stream.read(_HEAD_OF_A_MEMBER)
         if size is None:
             budget.spend(len(head))
-        return cls(head, stream if len(head) == READ_AT_ONCE else None, size, budget if size is None else None)
+        return cls(head, stream if len(head) == _HEAD_OF_A_MEMBER else None, size, budget if size is None else None)
 
     def chunks(self) -> Iterator[bytes]:
         yield self.head
@@ -96,7 +97,7 @@ class Content:
         if not self.stream:
             return digest_bytes(self.head, algorithm)
         assert self.size is not None
-        if self.is_file and self.size > READ_AT_ONCE:
+        if self.is_file and self.size > _HEAD_OF_A_MEMBER:
             return digest_file(self.head, self.stream, self.chunks, self.size, algorithm)
         return digest_chunks(self.chunks(), self.size, algorithm)
 
