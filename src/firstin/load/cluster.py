@@ -1,12 +1,13 @@
 """Reading on a Dask cluster whose workers see the evidence at the same paths as this machine does."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from typing import Any
 
 from firstin import __version__
 from firstin.errors import FirstinError
-from firstin.load.workers import Workers
+from firstin.load.workers import T, Workers
 
 _PATIENCE_SECONDS = 15
 
@@ -47,7 +48,7 @@ class ClusterWorkers(Workers):
                     f"its worker {worker} cannot see {os.fsdecode(unseen[0])}. Mount it there at that path"
                 )
 
-    def submit(self, function: Any, *arguments: Any) -> Future[bytes]:
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._client.status != "running":
             raise self._refusal("the connection was lost")
         return super().submit(function, *arguments)

@@ -18,19 +18,9 @@ def _family(mail: Mail, normal: Normal, algorithm: str) -> list[Row]:
     fields, modified = normal.fields, plausible(modified)
     date = plausible(message.sent or message.created) or modified if fields.sent is None else fields.sent
     status, problems = "ok" if normal.is_complete else "incomplete", problems_text(message.problems)
-    described = (
-        0,
-        name or fields.subject or "",
-        message.kind,
-        format,
-        size,
-        modified,
-        date,
-        status,
-        problems,
-        None,
-    )
-    family = [(task, None, 0, *place, *described, *digests, *fields)]
+    name = name or fields.subject or ""
+    described = (0, name, message.kind, format, size, modified, date, status, problems, None)
+    family: list[Row] = [(task, None, 0, *place, *described, *digests, *fields)]
     if normal.parts:
         _add_parts(family, normal, 1, algorithm)
     return family
