@@ -1,6 +1,7 @@
 """Reading the published tables."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,21 +12,27 @@ from firstin.folder import Folder
 from firstin.ledger.manifest import read_manifest
 from firstin.progress import say
 
-_made_ahead: list[duckdb.DuckDBPyConnection] = []
+_made_ahead: list[Future[duckdb.DuckDBPyConnection]] = []
 
 
 def connect_ahead() -> None:
-    """Make the next connection now, while there is nothing else to do."""
+    """Make the next connection on a core that is about to be idle."""
     if not _made_ahead:
-        _made_ahead.append(new_connection())
+        thread = ThreadPoolExecutor(1)
+        _made_ahead.append(thread.submit(_connect))
+        thread.shutdown(wait=False)
 
 
 def new_connection() -> duckdb.DuckDBPyConnection:
     """To an empty database of its own, in memory."""
     try:
-        return _made_ahead.pop()
+        return _made_ahead.pop().result()
     except IndexError:
-        return duckdb.connect(config={"autoinstall_known_extensions": "false"})
+        return _connect()
+
+
+def _connect() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": "false"})
 
 
 def quoted(text: str) -> str:

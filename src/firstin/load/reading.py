@@ -40,15 +40,16 @@ def read_plan(plan: Plan, workers: Workers, may_be_gone: bool) -> None:
         ) from None
 
 
-def _warm_up() -> None:
+def _warm_up(is_nearly_done: bool) -> None:
     """What every load needs next. It is not imported before the workers have their first batches."""
     if "firstin.publish.database" not in sys.modules:
         time.sleep(0.004)  # the threads that send them would wait behind the imports
         import_module("pyarrow.parquet")
         import_module("firstin.publish.database")
-    from firstin.query import connect_ahead
+    if is_nearly_done:
+        from firstin.query import connect_ahead
 
-    connect_ahead()
+        connect_ahead()
 
 
 class _Reading:
@@ -63,7 +64,7 @@ class _Reading:
                     batch = self.plan.batch(waiting[0], self.may_be_gone)
                     future = self.workers.submit(read_batch, batch)
                     self.running[future] = waiting.popleft()
-                _warm_up()
+                _warm_up(is_nearly_done=not waiting)
                 for future in self._finished(self.running):
                     self._keep(self.running[future], self._result(future))
                     del self.running[future]
