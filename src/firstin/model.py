@@ -47,6 +47,8 @@ class Problem(NamedTuple):
 
 def problem_of(error: Exception, location: str | None = None) -> Problem:
     """Whatever a reader raised, as the error that the evidence is listed with."""
+    if isinstance(error, ImportError):  # readers are imported late, and that is no fault of the evidence
+        raise error
     if isinstance(error, Unreadable):
         return Problem("error", error.reason, error.detail, location)
     return Problem("error", "damaged", f"{type(error).__name__}: {error}"[:300], location)

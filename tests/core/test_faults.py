@@ -13,9 +13,10 @@ import psutil
 import pytest
 
 from firstin.folder import Folder
+from firstin.readers.sniff import TNEF
 from tests.conftest import FIRSTIN
 from tests.core.hooks import faulty_environment
-from tests.support import Case, email, mbox, write
+from tests.support import Case, attached, email, mbox, write
 
 ADD = ("add", "matter", "in", "--custodian", "Adler")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals, limits or modes")
@@ -200,12 +201,22 @@ def test_newer_or_altered_manifest_is_refused(cli, tmp_path, change, says):
     assert sorted(case.matter.path.rglob("*")) == before
 
 
-@pytest.mark.parametrize("module", ["readers.mime", "readers.families", "mail.wrappers"])
+@pytest.mark.parametrize("module", ["readers.mime", "readers.families", "mail.wrappers", "readers.rtf", "readers.tnef"])
 @pytest.mark.parametrize("name", ["a.eml", "box"])
 def test_reader_that_cannot_be_imported_is_no_fault_of_the_evidence(case, monkeypatch, module, name):
-    files = {name: email("one") if name == "a.eml" else mbox(email("one")), "b": "a plain file"}
-    with monkeypatch.context() as patch, pytest.raises(ImportError):
+    message = email("one", attached("rtf-body.rtf", rf"{{\rtf1 {module} {name}}}"), attached("winmail.dat", TNEF))
+    with monkeypatch.context() as patch, pytest.raises(ImportError, match=module):
         patch.setitem(sys.modules, f"firstin.{module}", None)
-        case.add("Adler", files)
+        case.add("Adler", {name: message if name == "a.eml" else mbox(message), "plain": "a plain file"})
     case.run()
-    assert case.rows("select kind, status from items order by kind") == [("email", "ok"), ("file", "ok")]
+    assert case.rows("select path, kind from items where depth = 0") == [(name, "email"), ("plain", "file")]
+    assert case.rows("from exceptions where detail like '%firstin%'") == []
+
+
+def test_library_that_a_worker_lacks_is_named_and_the_load_goes_on_once_it_is_there(cli, case):
+    write(case.root / "in", {"a.eml": email("one")})
+    broken = write(case.root / "broken", {"selectolax/__init__.py": ""})
+    said = cli(*ADD, env=os.environ | {"PYTHONPATH": str(broken)}, status=1).stderr
+    assert "installation is incomplete: No module named 'selectolax.lexbor'" in said
+    cli(*ADD)
+    assert case.rows("select kind, status from items") == [("email", "ok")]

@@ -51,6 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         print(f"firstin: {place}{error.strerror or error}.", file=sys.stderr)
         return FAILED
+    except ImportError as error:
+        print(f"firstin: the installation is incomplete: {error}. Mend it, and try again.", file=sys.stderr)
+        return FAILED
     except KeyboardInterrupt:
         print("firstin: interrupted. Nothing is lost: the same command goes on from here.", file=sys.stderr)
         return INTERRUPTED

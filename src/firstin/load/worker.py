@@ -49,9 +49,7 @@ def _asking_ahead(batch: Batch, tasks: Iterator[Task]) -> Iterator[Task]:
     before, asked = blocks_fetched(), 0
     for count, task in enumerate(tasks, 1):
         yield task
-        if asked or (
-            not count % (4 if count < 32 else 32) and batch.settings.hash == "full" and blocks_fetched() > before
-        ):
+        if asked or (not count % 4 and batch.settings.hash == "full" and blocks_fetched() > before):
             for coming in batch.tasks[max(asked, count) : count + IN_FLIGHT]:
                 ask_ahead(batch.root + coming.path, coming.size)
             asked = count + IN_FLIGHT

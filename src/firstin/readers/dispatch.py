@@ -50,8 +50,8 @@ def _opened(message: Message, limits: Limits) -> Message:
 
 
 def entry_problem(error: Exception, location: str | None = None) -> Problem:
-    """What a reader's failure means for the evidence. One of the disk or of the installation goes on up."""
-    if is_io_error(error) or isinstance(error, ImportError):
+    """What a reader's failure means for the evidence. A failure of the disk is not the evidence's, and goes on up."""
+    if is_io_error(error):
         raise error
     if isinstance(error, EOFError) or "unexpected end of data" in str(error):
         return Problem("error", "cut short", str(error), location)
