@@ -16,6 +16,7 @@ from firstin.model import Limits
 CHUNK = 1 << 18  # small enough to stay in the processor's cache from one digest to the next
 READ_AT_ONCE = 4 << 20  # of a loose file: up to this size, a stream costs more to set up than it saves
 _HEAD_OF_A_MEMBER = 1 << 20
+_WORTH_SAMPLING_FIRST = 1 << 20  # to learn whether a streamed file may be a copy, which needs no MD5
 
 # A link or a pipe that took a file's place since the scan is neither followed nor waited for.
 _FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
@@ -97,7 +98,7 @@ class Content:
         if not self.stream:
             return digest_bytes(self.head, algorithm)
         assert self.size is not None
-        if self.is_file and self.size > _HEAD_OF_A_MEMBER:
+        if self.is_file and self.size > _WORTH_SAMPLING_FIRST:
             return digest_file(self.head, self.stream, self.chunks, self.size, algorithm)
         return digest_chunks(self.chunks(), self.size, algorithm)
 
